@@ -1,0 +1,32 @@
+"""Classic machine learning on your own tables.
+
+The public names load on first use, so that the window opens before NumPy and Numba are in.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "InputError": "core.errors",
+    "NotFittedError": "core.errors",
+    "Notice": "core.errors",
+    "Table": "data.table",
+    "read_table": "data.reading",
+    "KMeans": "algorithms.kmeans",
+    "silhouette_score": "workflow.silhouette",
+    "save": "exports.model_file",
+    "load": "exports.model_file",
+    "export": "exports.formats",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mlstudio' has no attribute {name!r}")
+    return getattr(import_module(f"mlstudio.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

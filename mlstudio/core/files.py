@@ -1,0 +1,35 @@
+"""Writing a file so that it is either whole or untouched."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from mlstudio.core.errors import InputError
+from mlstudio.core.messages import msg
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """Write beside the destination, and move into place only when all is on disk."""
+    destination = Path(path).expanduser().resolve()
+    draft = destination.parent / f".mlstudio-{secrets.token_hex(6)}.tmp"
+    try:
+        with draft.open("xb") as stream:
+            if destination.is_file():
+                shutil.copymode(destination, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(destination)
+    except OSError as error:
+        cause = error.strerror or str(error)
+        raise InputError(msg("Cannot write '{path}': {cause}.", path=path, cause=cause)) from error
+    finally:
+        if draft.exists():
+            draft.unlink()

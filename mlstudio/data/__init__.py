@@ -1,0 +1,1 @@
+"""Tables, the readers that make them, and their preparation for training."""

@@ -1,0 +1,1 @@
+"""ONNX graphs: one translator for each model type."""

@@ -1,0 +1,1 @@
+"""What the window shows. Views read these objects and hold no state of their own."""

@@ -1,0 +1,1 @@
+"""What training produces: immutable values that predict."""

@@ -1,0 +1,1 @@
+"""Runs, validation and pictures of models, free of Qt."""

@@ -1,0 +1,1 @@
+"""Samples, the icon and the style sheet."""
