@@ -1,0 +1,55 @@
+"""The list of algorithms. The window, the commands and the contract test all read it."""
+
+from collections.abc import Iterable
+
+from mlstudio.algorithms.base import Estimator
+from mlstudio.algorithms.kmeans import KMeans
+from mlstudio.core.errors import InputError
+from mlstudio.core.messages import Message, msg, suggestion
+from mlstudio.data.schema import Problem
+
+ALGORITHMS: tuple[type[Estimator], ...] = (KMeans,)
+
+KEYS = tuple(dict.fromkeys(algorithm.key for algorithm in ALGORITHMS))
+
+
+def variants(key: str) -> list[type[Estimator]]:
+    if key not in KEYS:
+        hint = suggestion(key, KEYS)
+        raise InputError(msg("There is no algorithm '{key}'; {hint}", key=key, hint=hint))
+    return [algorithm for algorithm in ALGORITHMS if algorithm.key == key]
+
+
+def mismatch(key: str, problem: Problem) -> Message | None:
+    """Why an algorithm cannot take on what a table's target asks for. Clusterers take any table."""
+    known = variants(key)
+    if any(algorithm.problem in (problem, "clustering") for algorithm in known):
+        return None
+    title = Message(known[0].title)
+    if problem == "clustering":
+        return msg("{title} needs a target: the column to predict.", title=title)
+    if problem == "regression":
+        return msg("{title} predicts classes, and the target holds numbers.", title=title)
+    return msg("{title} predicts numbers, and the target holds classes.", title=title)
+
+
+def algorithm_for(key: str, problem: Problem) -> type[Estimator]:
+    """One key covers a classifier and its regressor; the target decides."""
+    if reason := mismatch(key, problem):
+        raise InputError(reason)
+    return next(a for a in variants(key) if a.problem in (problem, "clustering"))
+
+
+def default_key(problem: Problem) -> str:
+    return "kmeans" if problem == "clustering" else "cart"
+
+
+def configured(algorithm: type[Estimator], assignments: Iterable[str]) -> Estimator:
+    """An estimator from settings typed as ``NAME=VALUE``."""
+    settings = {}
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(msg("Write a setting as NAME=VALUE, not '{text}'.", text=assignment))
+        settings[name.strip()] = algorithm.parameter(name.strip()).parse(text)
+    return algorithm(**settings)

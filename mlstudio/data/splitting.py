@@ -1,0 +1,32 @@
+"""Dividing rows into folds, or into rows to learn from and rows to check on."""
+
+import numpy as np
+from numpy.random import Generator
+
+from mlstudio.data.dataset import Dataset
+from mlstudio.kernels.arrays import Ints, Longs
+
+
+def _dealing_order(data: Dataset, rng: Generator) -> Longs:
+    """The rows shuffled, then grouped by class, so that dealing them out in turn stratifies."""
+    order = rng.permutation(len(data))
+    if data.problem != "classification":
+        return order
+    labels = data.y[order].astype(np.min_scalar_type(data.n_classes))  # Small types sort by radix.
+    return order[np.argsort(labels, kind="stable")]
+
+
+def assign_folds(data: Dataset, n_folds: int, rng: Generator) -> Ints:
+    """Each row's fold. Folds differ by at most one row, in all and in each class."""
+    folds = np.empty(len(data), np.int32)
+    folds[_dealing_order(data, rng)] = np.arange(len(data)) % n_folds
+    return folds
+
+
+def hold_out(data: Dataset, share: float, rng: Generator) -> tuple[Longs, Longs]:
+    """The sorted rows to learn from and those held out. Of two rows or more, each gets one."""
+    n_held = min(max(1, round(share * len(data))), len(data) - 1)
+    held = np.zeros(len(data), bool)
+    turns = ((np.arange(n_held) + 0.5) * len(data) / max(1, n_held)).astype(np.intp)
+    held[_dealing_order(data, rng)[turns]] = True
+    return np.flatnonzero(~held), np.flatnonzero(held)

@@ -1,0 +1,61 @@
+"""The contract of a model type.
+
+A model is a frozen dataclass of arrays, numbers and other models, so the model file stores any
+type without code of its own. It takes encoded rows; :class:`~mlstudio.models.fitted.FittedModel`
+adds the encoding.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlstudio.data.schema import Feature, Target
+from mlstudio.kernels.arrays import Ints, Matrix, Vector
+
+MODEL_TYPES: dict[str, type["Model"]] = {}
+"""Every model type, by the name under which files store it."""
+
+
+def unstored(default: Callable[[], Any]) -> Any:
+    """A field about the training rows, which the model file leaves out."""
+    return field(default_factory=default, metadata={"stored": False})
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    stored_as: ClassVar[str]
+    """The type's name in files. It and the names of the fields are part of the file format."""
+    holds_training_rows: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        if "stored_as" in vars(cls):
+            MODEL_TYPES[cls.stored_as] = cls
+
+    def predict(self, X: Matrix) -> NDArray[Any]:
+        """Class positions or cluster numbers (int32), or values (float64)."""
+        return self.probabilities(X).argmax(axis=1).astype(np.int32)
+
+    def probabilities(self, X: Matrix) -> Matrix:
+        """A column for each class. The first largest in a row is the class that is predicted."""
+        raise NotImplementedError
+
+    def is_sound(self, inputs: tuple[Feature, ...], target: Target) -> bool:
+        """Whether all shapes and indices are in range. Kernels check no bounds, so a loaded model
+        is asked this before it is used. Dtypes and ranks have been checked already."""
+        raise NotImplementedError
+
+    def summary(self) -> Mapping[str, float]:
+        """A few figures on the model's size, by lower-case English name, such as "leaves"."""
+        return {}
+
+    def landmarks(self) -> Matrix | None:
+        """Points in the space of the inputs for the plot to mark, such as centres."""
+        return None
+
+    def margins(self, X: Matrix, labels: Ints) -> Vector | None:
+        """For a model with a margin: by how much each row is on the side of its label, against the
+        closest other class. It is 0 on the boundary and 1 on the edge of the margin."""
+        return None

@@ -1,0 +1,1 @@
+"""The rows of the algorithm benchmark. Each module lists its own in ``ROWS``."""

@@ -1,0 +1,47 @@
+"""Tables and checks that several test files share."""
+
+import numpy as np
+import onnxruntime
+import polars as pl
+
+import mlstudio
+
+
+def mixed_frame(n_rows=400, seed=0):
+    """Numbers in unlike units, a date, categories and gaps, with a target of each sort."""
+    rng = np.random.default_rng(seed)
+    group = rng.integers(3, size=n_rows)
+    length = rng.normal(4 * group, 1)
+    colours = np.array(["red", "绿", "it's <b>blue</b>"])
+    colour = np.where(rng.random(n_rows) < 0.8, group, rng.integers(3, size=n_rows))
+
+    def with_gaps(values):
+        return pl.Series(values).scatter(np.flatnonzero(rng.random(n_rows) < 0.06), None)
+
+    return pl.DataFrame(
+        {
+            "length": with_gaps(length),
+            "mass": rng.normal(3000 + 900 * (group == 1), 200),
+            "prediction": rng.normal(size=n_rows),
+            "day": pl.Series(19_000 + 40 * group + rng.integers(60, size=n_rows)).cast(pl.Date),
+            "colour": with_gaps(colours[colour]),
+            "kind": np.array(["oak", "ash", "elm"])[group],
+            "price": 2 * length + 3 * (colour == 0) + rng.normal(0, 0.5, n_rows),
+        }
+    )
+
+
+def onnx_outputs(estimator, frame, folder):
+    """Export, then run the graph on the raw columns of a polars frame."""
+    mlstudio.export(estimator, folder / "model.onnx")
+    session = onnxruntime.InferenceSession(folder / "model.onnx")
+    feed = {}
+    for entry in session.get_inputs():
+        column = frame[entry.name]
+        if entry.type == "tensor(string)":
+            feed[entry.name] = column.cast(pl.String).fill_null("").to_numpy()
+        elif column.dtype.is_temporal():
+            feed[entry.name] = (column.dt.epoch("us") / 1e6).to_numpy()
+        else:
+            feed[entry.name] = column.cast(pl.Float64).to_numpy()
+    return session.run(None, feed)
