@@ -27,6 +27,8 @@ class Column:
     role: Role = "feature"
     reason: Message | None = None
     """Why the studio left the column out, as a short phrase such as "an identifier"."""
+    conversion: tuple[pl.Series, pl.Series] | None = None
+    """The values before and after a change of kind. Void once ``values`` is not the second."""
 
     @property
     def name(self) -> str:
@@ -128,9 +130,9 @@ class Table:
             return replace(self, target_guessed=False)
         if former is not None:
             role: Role = "ignored" if former.kind == "text" else "feature"
-            table = table.with_column(Column(former.values, role))
+            table = table.with_column(replace(former, role=role, reason=None))
         if name is not None:
-            table = table.with_column(Column(self.column(name).values, "target"))
+            table = table.with_column(replace(self.column(name), role="target", reason=None))
         return replace(table, target_guessed=False, chosen_problem=None)
 
     def with_role(self, name: str, role: Role) -> Self:
@@ -138,4 +140,4 @@ class Table:
             return self.with_target(name)
         column = self.column(name)
         table = self.with_target(None) if column.role == "target" else self
-        return table.with_column(Column(column.values, role))
+        return table.with_column(replace(column, role=role, reason=None))
