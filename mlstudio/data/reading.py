@@ -1,21 +1,41 @@
-"""Opening a table."""
+"""Opening a table: from a file or pasted text, whole or as a preview."""
 
-import io
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from os import PathLike as OsPath
+from typing import Any, TypedDict, Unpack
 
 import polars as pl
 
 from mlstudio.core.errors import InputError
 from mlstudio.core.files import PathLike
-from mlstudio.core.messages import Message, msg
-from mlstudio.data.kinds import categorical, with_kind
+from mlstudio.core.messages import Message, listing, msg
+from mlstudio.data.inference import typed_columns
+from mlstudio.data.kinds import check_kind
+from mlstudio.data.numbers import DECIMAL_MARKS
 from mlstudio.data.options import ImportOptions
+from mlstudio.data.readers.formats import read_columns
+from mlstudio.data.readers.raw import RawColumn, Reading
+from mlstudio.data.readers.source import Source
 from mlstudio.data.roles import guess_roles
 from mlstudio.data.schema import Kind
 from mlstudio.data.table import Column, Table
+
+_PASTED = "Pasted"
+_PREVIEW_EVIDENCE = 2000
+"""A preview judges kinds and roles from this many rows, however few it shows."""
+
+
+class Options(TypedDict, total=False):
+    """The fields of :class:`ImportOptions`, as keywords."""
+
+    encoding: str | None
+    separator: str | None
+    decimal: str | None
+    header: int | None
+    sheet: str | int | None
+    day_first: bool | None
 
 
 @dataclass(frozen=True)
@@ -24,68 +44,139 @@ class Preview:
 
     table: Table | None
     options: ImportOptions
-    """As given, with the guesses filled in."""
+    """As given, with the guesses filled in. One that nothing in the file settles stays ``None``."""
     applicable: frozenset[str]
     """The names of the options that matter for this format."""
     sheets: tuple[str, ...] = ()
     lines: tuple[str, ...] = ()
+    """The first lines as they stand in the file."""
     error: Message | None = None
 
 
-def read_table(path: PathLike, **options: Any) -> Table:
-    return read_text(_text(path), name=Path(path).name, **options)
+def read_table(
+    path: PathLike,
+    *,
+    target: str | None = None,
+    ignore: Collection[str] = (),
+    kinds: Mapping[str, Kind] | None = None,
+    **options: Unpack[Options],
+) -> Table:
+    """Read a local file, guessing whatever is not given.
+
+    ``kinds`` maps a column's name to "numeric", "categorical", "text" or "datetime". The options
+    are ``encoding``, ``separator``, ``decimal``, ``header`` (a row number from 1, or 0 for none),
+    ``sheet`` and ``day_first``. What was assumed is in the table's ``notices``.
+    """
+    reading = Reading(ImportOptions(**options))
+    return _table(Source.of_file(path, reading), reading, target, ignore, kinds)
 
 
 def read_text(
     text: str,
     *,
-    name: str = "Pasted",
+    name: str = _PASTED,
     target: str | None = None,
     ignore: Collection[str] = (),
     kinds: Mapping[str, Kind] | None = None,
-    **options: Any,
+    **options: Unpack[Options],
 ) -> Table:
-    cells = _cells(text, ImportOptions(**options))
-    table = Table(tuple(_typed(series) for series in cells), name)
-    for column, kind in (kinds or {}).items():
-        table = table.with_column(with_kind(table.column(column), kind))
-    return guess_roles(table, target=target, ignore=ignore)
+    """Read text, such as cells copied from a spreadsheet, as :func:`read_table` reads a file."""
+    reading = Reading(ImportOptions(**options))
+    return _table(Source.of_text(text, name, reading), reading, target, ignore, kinds)
 
 
 def read_cells(path: PathLike, options: ImportOptions | None = None) -> pl.DataFrame:
-    return _cells(_text(path), options or ImportOptions())
+    """The rows and columns of :func:`read_table`, as the text that the file holds."""
+    reading = Reading(options or ImportOptions(), keep_text=True)
+    raws, _ = _named_columns(Source.of_file(path, reading), reading)
+    return pl.DataFrame([raw.text().replace("", None) for raw in raws])
 
 
-def preview(source: Path | str, options: ImportOptions | None = None, rows: int = 100) -> Preview:
-    """The first rows of a file (a ``Path``) or of pasted text (a ``str``)."""
+def preview(
+    source: OsPath[str] | str, options: ImportOptions | None = None, rows: int = 100
+) -> Preview:
+    """The first rows of a file (a ``Path``) or of pasted text (a ``str``). It never refuses."""
     options = options or ImportOptions()
-    text = source if isinstance(source, str) else _text(source)
-    lines = tuple(text.splitlines()[: rows + 1])
-    table = read_text("\n".join(lines), **vars(options))
-    options = replace(options, separator=options.separator or max(",;\t", key=lines[0].count))
-    return Preview(table, options, frozenset({"separator", "header"}), lines=lines)
-
-
-def _text(path: PathLike) -> str:
+    reading = Reading(options, most_rows=max(rows, _PREVIEW_EVIDENCE))
+    table = error = None
     try:
-        return Path(path).read_text(encoding="utf-8-sig")
-    except (OSError, ValueError) as error:
-        raise InputError(msg("Cannot read '{path}': {cause}.", path=path, cause=error)) from error
+        if isinstance(source, str):
+            table = _table(Source.of_text(source, _PASTED, reading), reading)
+        else:
+            table = _table(Source.of_file(source, reading), reading)
+        shown = (replace(c, values=c.values.head(rows)) for c in table.columns)
+        table = replace(table, columns=tuple(shown))
+    except InputError as refusal:
+        error = refusal.message
+    guesses = {"encoding": "utf-8"} | reading.guessed
+    if len(marks := reading.conventions.shown["numeric"]) == 1:
+        guesses["decimal"] = DECIMAL_MARKS[min(marks)]
+    if len(orders := reading.conventions.shown["datetime"]) == 1:
+        guesses["day_first"] = min(orders) == 0
+    unset = reading.applicable - {name for name, v in vars(options).items() if v is not None}
+    filled: dict[str, Any] = {name: guesses.get(name) for name in unset}
+    used = replace(options, **filled)
+    return Preview(table, used, reading.applicable, reading.sheets, reading.lines, error)
 
 
-def _cells(text: str, options: ImportOptions) -> pl.DataFrame:
-    first = text.partition("\n")[0]
-    separator = options.separator or max(",;\t", key=first.count)
-    header = options.header != 0 and not first[:1].isdigit()
-    return pl.read_csv(
-        io.StringIO(text.strip("\n")), separator=separator, has_header=header, infer_schema=False
+def _table(
+    source: Source,
+    reading: Reading,
+    target: str | None = None,
+    ignore: Collection[str] = (),
+    kinds: Mapping[str, Kind] | None = None,
+) -> Table:
+    kinds, options = kinds or {}, reading.options
+    for kind in kinds.values():
+        check_kind(kind)
+    reading.keep_text = frozenset(name for name, kind in kinds.items() if kind != "numeric")
+    if options.decimal is not None:
+        reading.conventions.given["numeric"] = DECIMAL_MARKS.index(options.decimal)
+    if options.day_first is not None:
+        reading.conventions.given["datetime"] = 0 if options.day_first else 1
+    raws, unnamed = _named_columns(source, reading)
+    untyped = Table(tuple(Column(raw.cells) for raw in raws))
+    for name in kinds:
+        untyped.column(name)
+    raws = [replace(raw, kind=kinds.get(raw.cells.name, raw.kind)) for raw in _one_target(raws)]
+    columns = typed_columns(raws, reading.conventions, reading.notices)
+    table = guess_roles(
+        Table(columns, source.name, tuple(reading.notices)),
+        target=target,
+        ignore=[ignore] if isinstance(ignore, str) else ignore,
+        unnamed=unnamed,
     )
+    if table.target is not None and kinds.get(table.target.name) == "numeric":
+        return replace(table, chosen_problem="regression")
+    return table
 
 
-def _typed(cells: pl.Series) -> Column:
-    text = cells.str.strip_chars().replace(["", "?"], None)
-    numbers = text.replace("NA", None).cast(pl.Float64, strict=False)
-    if numbers.count() == text.replace("NA", None).count():
-        return Column(numbers)
-    distinct = text.n_unique()
-    return Column(text if distinct > max(20, 0.6 * text.count()) else categorical(text))
+def _one_target(raws: Sequence[RawColumn]) -> list[RawColumn]:
+    further = [raw.cells.name for raw in raws if raw.role == "target"][1:]
+    reason = msg("a further target")
+    return [
+        replace(raw, role="ignored", reason=reason) if raw.cells.name in further else raw
+        for raw in raws
+    ]
+
+
+def _named_columns(source: Source, reading: Reading) -> tuple[list[RawColumn], set[str]]:
+    """The columns under distinct names, and those names that stand for a blank in the header."""
+    raws = read_columns(source, reading)
+    if not raws or raws[0].cells.is_empty():
+        raise InputError(msg("'{name}' has no rows of data.", name=source.name))
+    given = [re.sub(r"\s*[\r\n]\s*|\xa0", " ", raw.cells.name).strip() for raw in raws]
+    taken, names, renamed = set(given), dict[str, None](), []
+    copies: dict[str, int] = {}
+    for position, wanted in enumerate(given, 1):
+        name = stem = wanted or f"column_{position}"
+        while name in names or (name != wanted and name in taken):
+            copies[stem] = copies.get(stem, 1) + 1
+            name = f"{stem}_{copies[stem]}"
+        names[name] = None
+        if wanted and name != wanted:
+            renamed.append(name)
+    if renamed:
+        reading.remark(msg("Repeated names were numbered: {names}.", names=listing(renamed)))
+    unnamed = {name for name, wanted in zip(names, given, strict=True) if not wanted and any(given)}
+    return [raw.named(name) for raw, name in zip(raws, names, strict=True)], unnamed

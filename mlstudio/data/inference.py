@@ -1,0 +1,124 @@
+"""Judging the kind of each column from all of its cells."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from mlstudio.core.messages import Message, msg
+from mlstudio.core.tasks import report
+from mlstudio.data.dates import is_date
+from mlstudio.data.kinds import categorical, finite, with_kind
+from mlstudio.data.numbers import are_codes, is_number
+from mlstudio.data.parsing import Conventions, Parsed
+from mlstudio.data.readers.raw import READING_SHARE, RawColumn
+from mlstudio.data.schema import Kind
+from mlstudio.data.spellings import Spellings
+from mlstudio.data.table import Column
+
+_SAMPLE = 40
+_FEW_LEVELS = 20
+_NEARLY_ALL_DIFFERENT = 0.6
+_FEWEST_ROWS_OF_TEXT = 15
+_SENTENCE_LENGTH = 60
+
+
+def typed_columns(
+    raws: Sequence[RawColumn], conventions: Conventions, notices: list[Message]
+) -> tuple[Column, ...]:
+    """Two rounds, because a column of 1,234 is read by what the other columns prove."""
+    activity, step = msg("Judging the columns"), (1 - READING_SHARE) / (2 * len(raws))
+    candidates = []
+    for done, raw in enumerate(raws):
+        report(READING_SHARE + done * step, activity)
+        candidates.append(_candidate(raw, conventions))
+    columns = []
+    for done, (raw, candidate) in enumerate(zip(raws, candidates, strict=True), len(raws)):
+        report(READING_SHARE + done * step, activity)
+        values = _values(raw, candidate, notices)
+        if values.dtype == pl.Float64:
+            values = finite(values, notices)
+        column = Column(values, raw.role, raw.reason)
+        columns.append(replace(with_kind(column, raw.kind or column.kind), conversion=None))
+    return tuple(columns)
+
+
+def _candidate(raw: RawColumn, conventions: Conventions) -> Parsed | Spellings | None:
+    if raw.cells.dtype != pl.String:
+        return None
+    spellings = Spellings(raw.cells)
+    if raw.kind in ("numeric", "datetime"):
+        return Parsed(spellings, raw.kind, conventions, forced=True)
+    kind = _apparent_kind(spellings.text) if raw.numbers is None else "numeric"
+    return Parsed(spellings, kind, conventions) if kind else spellings
+
+
+def _apparent_kind(text: pl.Series) -> Kind | None:
+    """What a sample suggests. It only saves trying to parse columns that plainly hold words."""
+    known = text.drop_nulls()
+    if known.is_empty():
+        return "numeric"
+    with_digits = known.filter(known.str.contains(r"\d"))
+    sample = with_digits.gather_every(len(with_digits) // _SAMPLE + 1).to_list()
+    if 2 * sum(map(is_number, sample)) > len(sample):
+        return "numeric"
+    return "datetime" if 2 * sum(map(is_date, sample)) > len(sample) else None
+
+
+def _values(raw: RawColumn, found: Parsed | Spellings | None, notices: list[Message]) -> pl.Series:
+    if found is None:
+        return raw.cells
+    if isinstance(found, Spellings):
+        return _words(raw, found.by_row(found.text))
+    spellings = found.spellings
+    if raw.kind != found.kind and found.unreadable.any():
+        if raw.kind is None and _has_strays(raw, found):
+            notices.append(_stray_notice(found))
+        return _words(raw, spellings.by_row(spellings.text))
+    if raw.kind in ("categorical", "text"):
+        return _words(raw, spellings.by_row(spellings.value_text))
+    values = found.values(notices)
+    if raw.kind is None and found.kind == "numeric" and are_codes(spellings.value_text, values):
+        return _words(raw, spellings.by_row(spellings.value_text))
+    if raw.numbers is None:
+        return values
+    return values.fill_null(with_kind(Column(raw.numbers), found.kind).values)
+
+
+def _has_strays(raw: RawColumn, found: Parsed) -> bool:
+    """Whether a few cells spoil a column of values; the "3+" of 0, 1, 2, 3+ does not."""
+    if found.fits_other_convention:
+        return True
+    rows = replace(raw, cells=found.spellings.by_row(found.spellings.value_text)).text()
+    strays = found.spellings.by_row(found.unreadable).sum()
+    if strays <= max(1, rows.count() / 20):
+        return rows.count() > 2
+    return strays <= rows.count() / 5 and rows.n_unique() > 10
+
+
+def _stray_notice(found: Parsed) -> Message:
+    row, cell = found.spellings.first(found.unreadable)
+    return msg(
+        "'{name}' was read as words, because row {row:,} holds '{cell:.60}', which is not {what}.",
+        name=found.spellings.name,
+        row=row,
+        cell=cell,
+        what=found.noun,
+    )
+
+
+def _words(raw: RawColumn, text: pl.Series) -> pl.Series:
+    text = replace(raw, cells=text).text()
+    if raw.kind == "text" or (raw.kind is None and _is_text(text.drop_nulls())):
+        return text
+    return categorical(text)
+
+
+def _is_text(known: pl.Series) -> bool:
+    """Whether values repeat too seldom to be categories."""
+    distinct = known.n_unique() if len(known) < 100_000 else known.approx_n_unique()
+    if not isinstance(distinct, int) or distinct <= _FEW_LEVELS:
+        return distinct == len(known) >= _FEWEST_ROWS_OF_TEXT
+    lengths = known.head(1000).str.len_chars()
+    wordy = lengths.sum() > _SENTENCE_LENGTH * len(lengths)
+    return wordy or distinct > _NEARLY_ALL_DIFFERENT * len(known)

@@ -1,0 +1,139 @@
+"""Reading one column's text as numbers or dates, by the conventions of its table."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from mlstudio.core.errors import InputError
+from mlstudio.core.messages import Message, listing, msg
+from mlstudio.data.dates import read_dates
+from mlstudio.data.numbers import CURRENCY, DECIMAL_MARKS, read_numbers
+from mlstudio.data.schema import Kind
+from mlstudio.data.spellings import Spellings
+
+_FIRST, _SECOND = 0, 1
+
+
+@dataclass
+class Conventions:
+    """How a table writes numbers and dates. Each convention is a position in ``TwoReadings``."""
+
+    given: dict[Kind, int] = field(default_factory=dict)
+    shown: dict[Kind, set[int]] = field(default_factory=lambda: defaultdict(set))
+    """Those that some column proves."""
+    separator: str | None = None
+
+
+class Parsed:
+    """A column read as one kind. Make all of a table's before asking any for its values."""
+
+    def __init__(
+        self, spellings: Spellings, kind: Kind, conventions: Conventions, *, forced: bool = False
+    ) -> None:
+        self.spellings, self.kind, self._conventions = spellings, kind, conventions
+        text = spellings.value_text
+        self._both = read_numbers(text) if kind == "numeric" else read_dates(text, compact=forced)
+        votes = self._both.votes
+        self._own = votes.index(max(votes)) if any(votes) else None
+        self.unreadable = text.is_not_null() & self._values(self._own or _FIRST).is_null()
+        if self._own is not None and not self.unreadable.any():
+            conventions.shown[kind].add(self._own)
+
+    def _values(self, convention: int) -> pl.Series:
+        given = self._conventions.given.get(self.kind)
+        if given is None and self.kind == "numeric":
+            return self._both.either(convention)
+        return self._both.readings[convention if given is None else given]
+
+    @property
+    def fits_other_convention(self) -> bool:
+        return any(r.count() == self.spellings.value_text.count() for r in self._both.readings)
+
+    def values(self, notices: list[Message]) -> pl.Series:
+        """A value for each row. Refuses a cell that cannot be read."""
+        if self.unreadable.any():
+            row, cell = self.spellings.first(self.unreadable)
+            raise InputError(
+                msg(
+                    "Column '{name}' holds '{cell:.60}' in row {row:,}, which is not {what}.",
+                    name=self.spellings.name,
+                    cell=cell,
+                    row=row,
+                    what=self.noun,
+                )
+            )
+        if self.kind == "numeric":
+            notices += self._mixtures()
+        return self.spellings.by_row(self._values(self._convention(notices)))
+
+    @property
+    def noun(self) -> Message:
+        return msg("a number") if self.kind == "numeric" else msg("a date")
+
+    def _convention(self, notices: list[Message]) -> int:
+        if self._own is not None:
+            return self._own
+        shown, doubtful = self._conventions.shown[self.kind], self._both.doubtful
+        if self.kind in self._conventions.given or not doubtful.any():
+            return _FIRST
+        if len(shown) == 1:
+            return min(shown)
+        entry = doubtful.arg_true()[0]
+        cell, separator = self.spellings.text[entry], self._conventions.separator
+        if self.kind == "datetime":
+            convention = _SECOND if cell.lower().endswith(("am", "pm")) else _FIRST
+            if "." not in cell[:3]:  # Nobody puts the month first in 01.02.2024.
+                notices.append(self._date_doubt(cell, self._both.readings[convention][entry]))
+            return convention
+        convention = _SECOND if "," in cell and separator == ";" else _FIRST
+        if "," in cell or separator == ";":
+            notices.append(self._number_doubt(cell, self._both.readings[convention][entry]))
+        return convention
+
+    def _date_doubt(self, cell: str, value: object) -> Message:
+        return msg(
+            "In '{name}', {cell} was read as {value:%Y-%m-%d}; "
+            "if day and month are the other way round, say so in the import options.",
+            name=self.spellings.name,
+            cell=cell,
+            value=value,
+        )
+
+    def _number_doubt(self, cell: str, value: float) -> Message:
+        return msg(
+            "In '{name}', {cell} was read as {value:g}; "
+            "if that is wrong, choose the decimal mark in the import options.",
+            name=self.spellings.name,
+            cell=cell,
+            value=value,
+        )
+
+    def _mixtures(self) -> list[Message]:
+        name, text = self.spellings.name, self.spellings.value_text.drop_nulls()
+        found = []
+        if all(self._both.votes):
+            found.append(
+                msg(
+                    "'{name}' has both {marks} as decimal marks.",
+                    name=name,
+                    marks=listing(DECIMAL_MARKS),
+                )
+            )
+        dressed = text.filter(text.str.contains(r"[^-+0-9.,e]"))
+        if dressed.is_empty():
+            return found
+        if 0 < dressed.str.contains("[%％]").sum() < (text != "0").sum():
+            found.append(
+                msg("Only some values of '{name}' have a % sign; 5% was read as 0.05.", name=name)
+            )
+        currencies = dressed.str.extract(CURRENCY, 0).drop_nulls().unique(maintain_order=True)
+        if len(currencies) > 1:
+            found.append(
+                msg(
+                    "'{name}' mixes the currencies {signs}, which were not converted.",
+                    name=name,
+                    signs=listing(currencies),
+                )
+            )
+        return found

@@ -1,0 +1,192 @@
+"""CSV, TSV and other delimited text, including Orange's .tab."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import polars as pl
+
+from mlstudio.core.errors import InputError
+from mlstudio.core.messages import msg
+from mlstudio.data import limits
+from mlstudio.data.numbers import are_inexact, are_whole, bare_numbers, is_number
+from mlstudio.data.readers import orange
+from mlstudio.data.readers.blocks import Splitter
+from mlstudio.data.readers.dialect import ONE_COLUMN, Dialect, guess_dialect
+from mlstudio.data.readers.layout import HEAD_ROWS, Layout, Row, find_layout
+from mlstudio.data.readers.raw import RawColumn, Reading
+from mlstudio.data.readers.source import Source, lines_of
+from mlstudio.data.readers.trimming import footer_notice, trimmed
+
+_EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?\s*')
+_CERTAIN_POINT = r"^\s*-?0?\.[0-9]|\.([0-9]{1,2}|[0-9]{4,})\s*$|[0-9]{4}\.|\.[0-9]*[eE]"
+
+
+def read_delimited(source: Source, reading: Reading) -> list[RawColumn]:
+    options = reading.options
+    reading.applicable |= {"separator", "decimal", "header", "day_first"}
+    skipped = max((options.header or 1) - 1, 0)
+    lines = source.head(skipped + HEAD_ROWS)
+    hint = _EXCEL_HINT.fullmatch(lines[0])
+    skipped = max(skipped, bool(hint))
+    lines = ["\n"] * skipped + lines[skipped:]
+    dialect = guess_dialect(lines, options.separator or (hint[1] if hint else None))
+    if dialect.separator != ONE_COLUMN:
+        reading.guessed["separator"] = reading.conventions.separator = dialect.separator
+    if dialect.separator == " ":  # As NumPy and gnuplot write their names.
+        lines = _with_names_uncommented(lines)
+    head = dialect.sample(lines, len(lines))
+    if not any(row.filled for row in head):  # If that is for a faulty quote, this names it.
+        head = list(dialect.records(lines))
+    limits.check_shape(0, max(len(row.cells) for row in head))
+
+    is_tab_file = ".tab" in source.suffixes
+    declared = options.header in (None, 1) and orange.has_declarations(
+        head, is_tab_file=is_tab_file
+    )
+    if declared:
+        layout, reading.guessed["header"] = Layout(head[0], head[2].next_number), 1
+    else:
+        layout = find_layout(head, reading)
+    body = [row for row in head if row.number >= layout.start and row.filled]
+    if layout.header is None and not body:
+        return []
+    names, fewest = _names(layout, body, lines, dialect, reading)
+    source.check_size(len(names))
+    prefixed = orange.has_prefixes(names) and (is_tab_file or sum("#" in n[:3] for n in names) > 1)
+    if declared or prefixed:
+        reading.keep_text = True
+
+    splitter = Splitter(dialect, len(names), fewest, layout.header is not None, layout.start)
+    frame = _read_body(source, splitter, names, reading)
+    columns = [RawColumn(cells.alias(name)) for name, cells in zip(names, frame, strict=True)]
+    if declared:
+        types, flags = head[1].filled, head[2].filled
+        columns = [
+            orange.declared(column, types.get(i, ""), flags.get(i, ""))
+            for i, column in enumerate(columns)
+        ]
+    columns = trimmed(columns, layout, reading)
+    return list(map(orange.without_prefix, columns)) if prefixed else columns
+
+
+def _with_names_uncommented(lines: Sequence[str]) -> list[str]:
+    first = next((i for i, line in enumerate(lines) if not line.startswith("#")), 0)
+    lines = list(lines)
+    cells = lines[first].split()
+    if first and len(lines[first - 1][1:].split()) == len(cells) and all(map(is_number, cells)):
+        lines[first - 1] = lines[first - 1][1:]
+    return lines
+
+
+def _names(
+    layout: Layout, body: Sequence[Row], lines: Sequence[str], dialect: Dialect, reading: Reading
+) -> tuple[list[str], int]:
+    """A name, perhaps blank, for each field, and how many fields a row must have."""
+    top = layout.header or body[0]
+    names = [top.filled.get(i, "") if layout.header else "" for i in range(len(top.cells))]
+    if layout.header and _has_row_names(len(names), body, lines, dialect):
+        reading.remark(
+            msg("The header is one name short, so each row was taken to start with its name.")
+        )
+        return ["", *names], len(names) + 1
+    rows = [top, *body]
+    fewest = max(i for row in rows for i in row.filled if i < len(names)) + 1
+    usual = Counter(len(row.cells) for row in body or rows).most_common(1)[0][0]
+    if usual > len(names) and all(max(row.filled) < len(names) for row in body):
+        names += [""] * (usual - len(names))  # Each row ends in a separator.
+    return names, fewest
+
+
+def _has_row_names(width: int, body: Sequence[Row], lines: Sequence[str], dialect: Dialect) -> bool:
+    """As R writes them. A split value, such as 1,5 without quotes, must not pass for this."""
+    if not body or any(len(row.cells) != width + 1 for row in body):
+        return False
+    firsts = [row.cells[0] for row in body]
+    if len(set(firsts)) < len(firsts) or not any(width in row.filled for row in body):
+        return False
+    counted = len(firsts) > 2 and firsts == [str(n + 1) for n in range(len(firsts))]
+    quoted = all(lines[row.number - 1].startswith('"') for row in body)
+    return counted or quoted or dialect.separator == "\t"
+
+
+def _body_blocks(source: Source, splitter: Splitter) -> Iterator[bytes]:
+    to_skip = splitter.line - 1
+    for block in source.blocks(splitter.dialect.quote.encode()):
+        if to_skip:
+            above = list(islice(lines_of(block), to_skip))
+            block, to_skip = block[len("".join(above).encode()) :], to_skip - len(above)
+        if block:
+            yield block
+
+
+def _read_body(
+    source: Source, fresh: Splitter, names: Sequence[str], reading: Reading
+) -> pl.DataFrame:
+    """Columns that start as bare numbers are parsed as they are split, which saves most of the
+    time and memory. If a later row proves that wrong, the file is read once more.
+    """
+    barred: set[str] = set()
+    while True:
+        splitter = replace(fresh, numeric={}, misjudged=set(), notes=[])
+        frame = _split_all(source, splitter, names, barred, reading)
+        wholes = [frame[name] for name, whole in splitter.numeric.items() if whole]
+        misjudged = splitter.misjudged | {
+            numbers.name for numbers in wholes if not are_whole(numbers) or are_inexact(numbers)
+        }
+        if not misjudged:
+            break
+        barred |= misjudged
+        del frame, wholes
+    if not all(splitter.numeric.values()):
+        reading.conventions.shown["numeric"].add(0)
+    if splitter.comments:
+        reading.remark(msg("Left out {n:# comment line|# comment lines}.", n=splitter.comments))
+    if splitter.notes:
+        reading.remark(footer_notice(len(splitter.notes), splitter.notes[0].cells[0]))
+    return frame
+
+
+def _split_all(
+    source: Source, splitter: Splitter, names: Sequence[str], barred: set[str], reading: Reading
+) -> pl.DataFrame:
+    frames: list[pl.DataFrame] = []
+    height = 0
+    for position, block in enumerate(_body_blocks(source, splitter)):
+        if position == 1:
+            splitter.numeric = _numeric_columns(frames[0], names, barred, reading)
+            frames[0] = splitter.with_numbers(frames[0])
+        frames.append(splitter.split(block))
+        height += len(frames[-1])
+        limits.check_shape(height, splitter.width)
+        if reading.most_rows is not None and height >= reading.most_rows:
+            break
+    if not frames:
+        raise InputError(msg("'{name}' has no rows of data.", name=source.name))
+    return pl.concat(frames, rechunk=height < 1000 * len(frames))
+
+
+def _numeric_columns(
+    first: pl.DataFrame, names: Sequence[str], barred: set[str], reading: Reading
+) -> dict[str, bool]:
+    """The columns whose text cannot matter: whole numbers, or ones that prove a decimal point."""
+    found: dict[str, bool] = {}
+    if isinstance(reading.keep_text, bool):
+        return found
+    # A name that is not in the header is one that a blank or repeated name will be given.
+    if not reading.keep_text <= set(names):
+        return found
+    for name, cells in zip(names, first.head(1000), strict=True):
+        if name in reading.keep_text or cells.name in barred:
+            continue
+        numbers = bare_numbers(cells)
+        if numbers is None or not numbers.count():
+            continue
+        if cells.str.contains(_CERTAIN_POINT).any():
+            if reading.options.decimal != ",":
+                found[cells.name] = False
+        elif are_whole(numbers) and not cells.str.contains(".", literal=True).any():
+            found[cells.name] = True
+    return found

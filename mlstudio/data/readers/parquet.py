@@ -1,0 +1,57 @@
+"""Parquet files."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from mlstudio.core.errors import InputError
+from mlstudio.core.messages import msg
+from mlstudio.core.tasks import checkpoint, report
+from mlstudio.data import limits
+from mlstudio.data.dates import MOMENT
+from mlstudio.data.numbers import are_inexact
+from mlstudio.data.readers.raw import READING_SHARE, RawColumn, Reading
+from mlstudio.data.readers.source import Source
+
+_CELLS_AT_ONCE = 4_000_000
+
+
+def read_parquet(source: Source, reading: Reading) -> list[RawColumn]:
+    reading.applicable = frozenset({"decimal", "day_first"})
+    try:
+        scan = pl.scan_parquet(source.content, glob=False, hive_partitioning=False)
+        if reading.most_rows is not None:
+            scan = scan.head(reading.most_rows)
+        width, height = scan.collect_schema().len(), scan.select(pl.len()).collect().item()
+        limits.check_shape(height, width)
+        limits.check_memory(height, width)
+        columns: list[RawColumn] = []
+        step = _CELLS_AT_ONCE // max(height, 1) + 1
+        for start in range(0, width, step):
+            report(READING_SHARE * start / width, msg("Reading {name}", name=source.name))
+            for series in scan.select(pl.nth(range(start, min(start + step, width)))).collect():
+                columns += _columns(series, reading)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(msg("'{name}' is not a whole Parquet file.", name=source.name)) from error
+    return columns
+
+
+def _columns(series: pl.Series, reading: Reading) -> list[RawColumn]:
+    checkpoint()
+    dtype, name = series.dtype, series.name
+    if isinstance(dtype, pl.Struct):
+        parts = (part.alias(f"{name}.{part.name}") for part in series.struct.unnest())
+        return [column for part in parts for column in _columns(part, reading)]
+    if dtype.is_nested() or dtype == pl.Binary:
+        reading.remark(msg("Left out '{name}', whose cells hold lists or bytes.", name=name))
+        return []
+    if dtype == pl.Duration:
+        return [RawColumn(series.dt.total_microseconds() / 1e6)]
+    if dtype in (pl.Date, pl.Datetime):
+        return [RawColumn(series.dt.epoch("us").cast(MOMENT))]
+    if dtype.is_numeric():
+        numbers = series.cast(pl.Float64)
+        if not (dtype.is_integer() and are_inexact(numbers)):
+            return [RawColumn(numbers)]
+    column = RawColumn(series if isinstance(dtype, pl.Enum) else series.cast(pl.String))
+    return [replace(column, kind="categorical") if dtype == pl.Categorical else column]

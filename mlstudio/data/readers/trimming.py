@@ -1,0 +1,128 @@
+"""Removing what lies among and below the rows of data without being data."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from mlstudio.core.messages import Message, msg
+from mlstudio.core.tasks import checkpoint
+from mlstudio.data.readers.layout import Layout, Row
+from mlstudio.data.readers.raw import RawColumn, Reading
+from mlstudio.data.spellings import stripped
+
+TOTAL = re.compile(
+    r"((grand |sub)?totals?|totale?|sum|summe|gesamt|insgesamt|итого"
+    r"|合 ?计|总 ?计|合計|總計)[:：]?",
+    re.I,
+)
+_NOTE = re.compile(r"[#*©]|(sources?|notes?|quelle|注|备注|说明|数据来源|来源) ?[:：]", re.I)
+_FOOTER_ROWS = 12
+
+
+def footer_notice(n_rows: int, text: str) -> Message:
+    return msg(
+        "Left out {n:# row|# rows} below the table, starting with '{text:.60}'.",
+        n=n_rows,
+        text=text,
+    )
+
+
+def trimmed(columns: Sequence[RawColumn], layout: Layout, reading: Reading) -> list[RawColumn]:
+    """Without blank rows, repeats of the header, a footer, and empty columns that have no name."""
+    blank = _blank_rows(columns)
+    kept = [c for c in columns if c.cells.name or not _is_blank(c).all()]
+    if layout.header is None and kept:  # Names go by position, so only the margins may go.
+        inside = [
+            i for i, column in enumerate(columns) if any(column is c for c in kept[:1] + kept[-1:])
+        ]
+        kept = list(columns[inside[0] : inside[-1] + 1])
+    if not kept:
+        return []
+    height = len(kept[0].cells)
+    dropped = [blank, _repeated_headers(kept, layout, reading)]
+    if reading.most_rows is None or height < reading.most_rows:
+        dropped.append(_footer(kept, blank, reading))
+    gaps = len(blank) - _trailing(blank, height)
+    if len(kept) == 1 and gaps:
+        reading.remark(msg("Left out {n:# blank row|# blank rows}.", n=gaps))
+    gone = pl.concat([rows.cast(pl.Int64) for rows in dropped]).unique().sort()
+    if _trailing(gone, height) == len(gone):
+        return [column.take(slice(height - len(gone))) for column in kept]
+    rest = pl.repeat(True, height, eager=True).scatter(gone, False).arg_true()
+    for position, column in enumerate(kept):
+        checkpoint()
+        kept[position] = column.take(rest)
+    return kept
+
+
+def _trailing(rows: pl.Series, height: int) -> int:
+    """How many of these ascending positions form a run up to the last row."""
+    return int((rows == pl.int_range(height - len(rows), height, eager=True)).sum())
+
+
+def _is_blank(column: RawColumn) -> pl.Series:
+    checkpoint()
+    cells = column.cells
+    blank = stripped(cells).fill_null("") == "" if cells.dtype == pl.String else cells.is_null()
+    return blank if column.numbers is None else blank & column.numbers.is_null()
+
+
+def _blank_rows(columns: Sequence[RawColumn]) -> pl.Series:
+    first, *others = sorted(
+        columns, key=lambda c: (c.cells.null_count(), c.cells.dtype == pl.String)
+    )
+    rows = _is_blank(first).arg_true()
+    for column in others:
+        if rows.is_empty():
+            break
+        rows = rows.filter(_is_blank(column.take(rows)))
+    return rows
+
+
+def _repeated_headers(columns: Sequence[RawColumn], layout: Layout, reading: Reading) -> pl.Series:
+    """Files that were joined end to end have them."""
+    named = [column.cells for column in columns if column.cells.name]
+    rows = pl.Series(dtype=pl.Int64)
+    if len(named) < 2 or any(cells.dtype != pl.String for cells in named):
+        return rows
+    if layout.header is None or not layout.header.words:
+        return rows
+    rows = (stripped(named[0]) == named[0].name).arg_true()
+    for cells in named[1:]:
+        rows = rows.filter(stripped(cells.gather(rows)) == cells.name)
+    if len(rows):
+        reading.remark(msg("Left out {n:# repeat|# repeats} of the header.", n=len(rows)))
+    return rows
+
+
+def _footer(columns: Sequence[RawColumn], blank: pl.Series, reading: Reading) -> pl.Series:
+    """Notes and a row of totals at the very end."""
+    height = len(columns[0].cells)
+    end = height - _trailing(blank, height)
+    start = max(0, end - _FOOTER_ROWS)
+    texts = [column.take(slice(start, end)).text().fill_null("") for column in columns[:30]]
+    tail = [Row(n, list(cells)) for n, cells in enumerate(zip(*texts, strict=True), start)]
+    top = len(tail)
+    while top > 1 and len(columns) > 1 and _may_be_footer(tail[top - 1], columns):
+        top -= 1
+    # Rows with only their first cell filled are data, unless something sets them apart.
+    under_values = all(0 in row.values for row in tail[:top] if 0 in row.known)
+    for position, row in enumerate(tail[top:], top):
+        if not row.filled:
+            continue
+        text = next(iter(row.filled.values()))
+        apart = not tail[position - 1].filled and (position < 3 or bool(tail[position - 3].filled))
+        if apart or under_values or _NOTE.match(text) or TOTAL.fullmatch(text):
+            reading.remark(footer_notice(sum(bool(r.filled) for r in tail[position:]), text))
+            return pl.int_range(row.number, end, eager=True)
+    return pl.Series(dtype=pl.Int64)
+
+
+def _may_be_footer(row: Row, columns: Sequence[RawColumn]) -> bool:
+    if not row.filled or (row.filled.keys() == {0} and row.words):
+        return True
+    position, text = next(iter(row.filled.items()))
+    if not TOTAL.fullmatch(text) or not row.values or row.words != {position}:
+        return False
+    return (stripped(columns[position].cells) == text).sum() == 1
