@@ -12,6 +12,8 @@ _HOMES = {
     "Notice": "core.errors",
     "Table": "data.table",
     "read_table": "data.reading",
+    "CARTClassifier": "algorithms.cart",
+    "CARTRegressor": "algorithms.cart",
     "KMeans": "algorithms.kmeans",
     "silhouette_score": "workflow.silhouette",
     "save": "exports.model_file",

@@ -3,12 +3,17 @@
 from collections.abc import Iterable
 
 from mlstudio.algorithms.base import Estimator
+from mlstudio.algorithms.cart import CARTClassifier, CARTRegressor
 from mlstudio.algorithms.kmeans import KMeans
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, msg, suggestion
 from mlstudio.data.schema import Problem
 
-ALGORITHMS: tuple[type[Estimator], ...] = (KMeans,)
+ALGORITHMS: tuple[type[Estimator], ...] = (
+    CARTClassifier,
+    CARTRegressor,
+    KMeans,
+)
 
 KEYS = tuple(dict.fromkeys(algorithm.key for algorithm in ALGORITHMS))
 
