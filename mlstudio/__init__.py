@@ -14,6 +14,8 @@ _HOMES = {
     "read_table": "data.reading",
     "CARTClassifier": "algorithms.cart",
     "CARTRegressor": "algorithms.cart",
+    "LinearSVC": "algorithms.linear_svm",
+    "SVC": "algorithms.svm",
     "KMeans": "algorithms.kmeans",
     "silhouette_score": "workflow.silhouette",
     "save": "exports.model_file",

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from mlstudio.algorithms.base import Estimator
 from mlstudio.algorithms.cart import CARTClassifier, CARTRegressor
 from mlstudio.algorithms.kmeans import KMeans
+from mlstudio.algorithms.linear_svm import LinearSVC
+from mlstudio.algorithms.svm import SVC
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, msg, suggestion
 from mlstudio.data.schema import Problem
@@ -12,6 +14,8 @@ from mlstudio.data.schema import Problem
 ALGORITHMS: tuple[type[Estimator], ...] = (
     CARTClassifier,
     CARTRegressor,
+    LinearSVC,
+    SVC,
     KMeans,
 )
 

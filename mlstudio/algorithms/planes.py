@@ -1,0 +1,193 @@
+"""Finding planes of the widest soft margin, by Newton's method."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from mlstudio.core.memory import require_memory
+from mlstudio.core.messages import msg
+from mlstudio.core.steps import Step
+from mlstudio.core.tasks import checkpoint
+from mlstudio.data.dataset import pieces
+from mlstudio.kernels import hinge
+from mlstudio.kernels.arrays import Longs, Matrix, Vector
+from mlstudio.kernels.lanes import DOUBLES
+from mlstudio.kernels.team import parallel_map, split
+
+_BYTES_PER_ROW = 41
+_SMALL_TABLE = 50_000
+"""Up to this many cells, the first steps are cut short so that there is something to watch."""
+_SHORT_STEPS = 8
+_CELLS_PER_STEP = 40_000_000
+_CELLS_FOR_THREADS = 100_000
+_STIFFENING = 3
+_STIFFEST = 1e6
+
+
+class Plane:
+    """Minimises |w|²/2 plus the sum of cost * loss(1 - y (w·x + b)), with no penalty on b.
+
+    The squared hinge is piecewise quadratic, so Newton's method with a line search ends after a few
+    steps. The hinge has a corner, and takes the augmented Lagrangian method: round the corner off
+    within a band, solve that, anchor each row at its multiplier, narrow the band and repeat. The
+    anchors are the dual variables over their costs, and settle on the exact solution.
+    """
+
+    def __init__(self, X: Matrix, index: Longs, cost: Vector, squared: bool, tol: float) -> None:
+        n, size = len(index), X.shape[1] + 1
+        self.X, self.squared, self.tol = X, squared, tol
+        self.gain, self.cap = (2.0, np.inf) if squared else (0.5, 1.0)
+        self.weights, self.gradient, self.direction = np.zeros((3, size))
+        costs, slack, anchor, rate = np.zeros((4, _whole_lanes(n)))
+        costs[:n], slack[:n] = cost, cost != 0
+        self.rows = hinge.Rows(index, costs, slack, anchor, rate, np.zeros(n, np.uint8))
+        self.least_curve = 1e-6 * float(np.abs(cost).max())
+
+        width = _whole_lanes(size) if size <= min(1024, max(128, n // 8)) else 0
+        self.chunks = split(n, size / 2 + 8, most=max(2, min(16, 1024 // size)))
+        capped, band = np.zeros((2, self.chunks.n, size))
+        gram, tally = np.zeros((self.chunks.n, width, width)), np.zeros((self.chunks.n, 3))
+        self.sums = hinge.Sums(gram, capped, band, tally)
+        self.rounds, self.converged = 0, False
+        self._advance(0.0)
+
+    def improve(self, share: float) -> None:
+        """Go this share of the way to the lowest point in Newton's direction."""
+        self._find_direction()
+        hinge.project(self.chunks, self.X, self.rows, self.direction)
+        line = self.weights, self.direction, self.gradient
+        step, fastest = hinge.search(self.rows, self.gain, self.cap, *line)
+        self.weights += share * step * self.direction
+        self._advance(share * step)
+        self.rounds += 1
+        reach = max(1.0, step) * fastest
+        if self.squared:
+            self.converged = reach <= self.tol
+        elif self.drift <= self.tol * self.gain:
+            self.converged = reach <= max(self.tol / self.gain, 1e-13)
+        elif reach * self.gain <= 0.5 or (share == 1 and not self.crossings):
+            self._narrow_band()
+
+    def multipliers(self) -> Vector:
+        """y * alpha for each row."""
+        return (self.rows.cost * self._pulls())[: len(self.rows.source)]
+
+    def _pulls(self) -> Vector:
+        return (self.rows.anchor + self.gain * self.rows.slack).clip(0, self.cap)
+
+    def _advance(self, step: float) -> None:
+        hinge.advance(self.chunks, self.X, self.rows, step, self.gain, self.cap, self.sums)
+        totals = hinge.collect(self.sums, self.weights, self.gradient)
+        self.objective, self.crossings, self.drift = totals
+
+    def _narrow_band(self) -> None:
+        """The Gram matrix starts afresh, without the rounding of rows that came and went."""
+        self.rows.anchor[:] = self._pulls()
+        self.gain = min(_STIFFENING * self.gain, _STIFFEST)
+        self.rows.zone[:] &= hinge.CAPPED
+        self.sums.gram.fill(0)
+        self._advance(0.0)
+
+    def _find_direction(self) -> None:
+        if self.sums.gram.size:
+            hinge.solve(self.sums.gram, self.gain, self.least_curve, self.gradient, self.direction)
+        else:
+            self.direction[:] = _conjugate_gradients(self._times_hessian, -self.gradient)
+
+    def _times_hessian(self, vector: Vector) -> Vector:
+        parts = np.zeros_like(self.sums.band)
+        hinge.bend(self.chunks, self.X, self.rows, vector, parts)
+        product = self.gain * parts.sum(axis=0)
+        product[:-1] += vector[:-1]
+        product[-1] += self.least_curve * vector[-1]
+        return product
+
+
+def _whole_lanes(count: int) -> int:
+    return -(-count // DOUBLES) * DOUBLES
+
+
+def _conjugate_gradients(times: Callable[[Vector], Vector], wanted: Vector) -> Vector:
+    """Solve roughly, for tables that are too wide to factor the Hessian."""
+    unit = np.abs(wanted).max() or 1.0
+    solution, residual, course = np.zeros_like(wanted), wanted / unit, wanted / unit
+    error = first_error = (residual * residual).sum()
+    for _ in range(200):
+        if error <= 1e-3 * first_error:
+            break
+        bent = times(course)
+        step = error / (course * bent).sum()
+        solution += step * course
+        residual -= step * bent
+        before, error = error, (residual * residual).sum()
+        course = residual + error / before * course
+    return unit * solution
+
+
+class Planes:
+    """Several planes on one table, which take their steps side by side."""
+
+    def __init__(self, X: Matrix, n_entries: int, *, squared: bool, tol: float) -> None:
+        """``n_entries`` is the number of rows, added up over the planes that are to come."""
+        require_memory(
+            _BYTES_PER_ROW * n_entries,
+            msg("Training an SVM on {n:,} rows of so many classes", n=len(X)),
+            msg("use fewer rows or classes"),
+        )
+        self.X, self.origin = _near_origin(X)
+        self.squared, self.tol = squared, tol
+        self.each: list[Plane] = []
+
+    def solve(
+        self, problems: Iterator[tuple[Longs, Vector]], max_iter: int, model: Callable[[], Any]
+    ) -> Iterator[Step]:
+        """A problem is some rows and their costs, which have the sign of their side."""
+        for index, cost in problems:
+            self.each.append(Plane(self.X, index, cost, self.squared, self.tol))
+            yield Step(0.0)
+        cells = max(len(plane.rows.source) for plane in self.each) * (self.X.shape[1] + 8)
+        short_steps = _SHORT_STEPS if self.X.size <= _SMALL_TABLE else 0
+        at_once = max(1, _CELLS_PER_STEP // cells)
+        for round_ in range(1, max_iter + 1):
+            if not (waiting := [plane for plane in self.each if not plane.converged]):
+                break
+            progress = max(round_ / max_iter, round_ / (round_ + (4 if self.squared else 15)))
+            for first in range(0, len(waiting), at_once):
+                if first:
+                    yield Step(progress)
+                share = min(1.0, round_ / (short_steps + 1))
+                _improve(waiting[first : first + at_once], share, cells >= _CELLS_FOR_THREADS)
+            objective = sum(plane.objective for plane in self.each)
+            yield Step(progress, {"objective": objective}, model, msg("Newton step {i}", i=round_))
+
+    @property
+    def converged(self) -> bool:
+        return all(plane.converged for plane in self.each)
+
+    def weights_and_bias(self) -> tuple[Matrix, Vector]:
+        both = np.array([plane.weights for plane in self.each])
+        weights = both[:, :-1].copy()
+        return weights, both[:, -1] - (weights * self.origin).sum(axis=1)
+
+
+def _improve(planes: Sequence[Plane], share: float, threaded: bool) -> None:
+    if threaded and len(planes) > 1:
+        parallel_map(lambda plane: plane.improve(share), planes)
+    else:
+        for plane in planes:
+            checkpoint()
+            plane.improve(share)
+
+
+def _near_origin(X: Matrix) -> tuple[Matrix, Vector]:
+    """Rows far from the origin, such as time stamps, move to it, which changes only the bias."""
+    some = X[:: -(-len(X) // 64)]
+    origin = some[0] + (some - some[0]).mean(axis=0)
+    if (np.abs(origin) <= 10 * np.maximum(np.ptp(some, axis=0), 1)).all():
+        return X, np.zeros_like(origin)
+    require_memory(X.nbytes, msg("Centring {n:,} rows", n=len(X)), msg("scale the features"))
+    moved = np.empty_like(X)
+    for part in pieces(*X.shape):
+        np.subtract(X[part], origin, out=moved[part])
+    return moved, origin

@@ -1,0 +1,66 @@
+"""A classifier whose scores are linear functions of the inputs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlstudio.data.schema import Feature, Target
+from mlstudio.kernels.arrays import Ints, Matrix, Vector
+from mlstudio.models.scored import Scored, linear_values
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Scored):
+    """A plane for each of ``classes``. Two classes share one, f, and score -f and f."""
+
+    stored_as = "linear"
+
+    weights: Matrix
+    bias: Vector
+    rounds: int
+
+    def planes(self) -> tuple[Matrix, Vector]:
+        """The weights and the bias of each score."""
+        if len(self.weights) > 1:
+            return self.weights, self.bias
+        return np.concatenate([-self.weights, self.weights]), np.concatenate(
+            [-self.bias, self.bias]
+        )
+
+    def scores(self, X: Matrix) -> Matrix:
+        return linear_values(X, *self.planes())
+
+    def is_sound(self, inputs: tuple[Feature, ...], target: Target) -> bool:
+        n_planes = 1 if self.n_classes == 2 else len(self.classes)
+        return (
+            super().is_sound(inputs, target)
+            and self.weights.shape == (n_planes, len(inputs))
+            and len(self.bias) == n_planes
+            and bool(np.isfinite(self.weights).all() and np.isfinite(self.bias).all())
+        )
+
+    def summary(self) -> Mapping[str, float]:
+        return {"weights": self.weights.size, "rounds": self.rounds}
+
+
+@dataclass(frozen=True, eq=False)
+class LinearWithMargin(Linear):
+    """Trained to score a row's own class at least 1, and the others at most -1."""
+
+    stored_as = "linear with margin"
+
+    def margins(self, X: Matrix, labels: Ints) -> Vector:
+        scores, own = self.all_scores(X), (np.arange(len(X)), labels)
+        for_label = scores[own]
+        scores[own] = -np.inf
+        return (for_label - scores.T.copy().max(axis=0)) / 2
+
+    def summary(self) -> Mapping[str, float]:
+        return {**margin_width(self.weights), **super().summary()}
+
+
+def margin_width(weights: Matrix) -> Mapping[str, float]:
+    """The summary's entry, in scaled units, if there is just one plane and it has a direction."""
+    length = float(np.sqrt(np.square(weights).sum()))
+    return {"margin width": 2 / length} if len(weights) == 1 and length else {}
