@@ -1,10 +1,12 @@
 """CART: classification and regression trees."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from mlstudio.algorithms import tree_pruning
 from mlstudio.algorithms.base import Classifier, Regressor
 from mlstudio.algorithms.tree_base import (
+    AUTOMATIC,
     PRUNINGS,
     ROW_ROUNDING,
     ClassTreeLearner,
@@ -20,7 +22,6 @@ from mlstudio.data.dataset import Dataset
 from mlstudio.kernels.tree_frontier import Growth
 from mlstudio.models.tree import Pruning, Tree
 
-_AUTOMATIC = {"auto": "Automatic"}
 _FOR_NUMBERS = "none", "pre", "reduced-error", "cost-complexity"
 _FEW_ROWS = 50
 """Automatic pruning leaves a smaller table alone, so that a textbook's table gives its tree."""
@@ -31,6 +32,16 @@ _NOISE_PER_LEAF = 8.0
 def binary_growth(criterion: str, least: float, *, median: bool = False) -> Growth:
     least = least - ROW_ROUNDING
     return Growth(CRITERIA[criterion], least, 2 * least, ROW_ROUNDING, median=median)
+
+
+def impurity_choice() -> Any:
+    return choice(
+        "gini",
+        {"gini": "Gini", "entropy": "Entropy"},
+        label="Impurity",
+        help="The measure of mixed classes that each split lowers.",
+        advanced=True,
+    )
 
 
 class _CART(TreeLearner):
@@ -54,17 +65,11 @@ class CARTClassifier(_CART, ClassTreeLearner, Classifier):
     pruning is C4.5's pessimistic one, which needs no further trees.
     """
 
-    pruning: str = pruning_choice("auto", _AUTOMATIC | PRUNINGS)
+    pruning: str = pruning_choice("auto", AUTOMATIC | PRUNINGS)
     max_depth: int | None = depth_limit()
     min_samples_leaf: int = leaf_size(1)
     ccp_alpha: float | str = leaf_price("auto")
-    criterion: str = choice(
-        "gini",
-        {"gini": "Gini", "entropy": "Entropy"},
-        label="Impurity",
-        help="The measure of mixed classes that each split lowers.",
-        advanced=True,
-    )
+    criterion: str = impurity_choice()
 
     def growth(self, data: Dataset) -> Growth:
         return binary_growth(self.criterion, self.min_samples_leaf)
@@ -83,9 +88,9 @@ class CARTRegressor(_CART, Regressor):
     in every leaf, and sets the cost of a leaf by the variance that is left in them.
     """
 
-    pruning: str = pruning_choice("auto", _AUTOMATIC | {k: PRUNINGS[k] for k in _FOR_NUMBERS})
+    pruning: str = pruning_choice("auto", AUTOMATIC | {k: PRUNINGS[k] for k in _FOR_NUMBERS})
     max_depth: int | None = depth_limit()
-    min_samples_leaf: int | str = leaf_size("auto", words=_AUTOMATIC)
+    min_samples_leaf: int | str = leaf_size("auto", words=AUTOMATIC)
     ccp_alpha: float | str = leaf_price("auto")
     leaf_value: str = choice(
         "mean",

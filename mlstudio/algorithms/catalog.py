@@ -2,18 +2,32 @@
 
 from collections.abc import Iterable
 
+from mlstudio.algorithms.adaboost import AdaBoostClassifier
+from mlstudio.algorithms.bagging import BaggingClassifier, BaggingRegressor
 from mlstudio.algorithms.base import Estimator
+from mlstudio.algorithms.c45 import C45Classifier
 from mlstudio.algorithms.cart import CARTClassifier, CARTRegressor
+from mlstudio.algorithms.forest import RandomForestClassifier, RandomForestRegressor
+from mlstudio.algorithms.id3 import ID3Classifier
 from mlstudio.algorithms.kmeans import KMeans
 from mlstudio.algorithms.linear_svm import LinearSVC
+from mlstudio.algorithms.schapire import SchapireBoostClassifier
 from mlstudio.algorithms.svm import SVC
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, msg, suggestion
 from mlstudio.data.schema import Problem
 
 ALGORITHMS: tuple[type[Estimator], ...] = (
+    ID3Classifier,
+    C45Classifier,
     CARTClassifier,
     CARTRegressor,
+    BaggingClassifier,
+    BaggingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    SchapireBoostClassifier,
+    AdaBoostClassifier,
     LinearSVC,
     SVC,
     KMeans,

@@ -50,7 +50,7 @@ class Conventions:
         """The settings that are not at their defaults."""
         return {
             name: value
-            for name, value in self.get_params().items()
+            for name, value in self.get_params(deep=False).items()
             if not (is_word(value) or isinstance(value, int | float | tuple))
             or value != self.parameter(name).default
         }

@@ -29,6 +29,7 @@ PRUNINGS = {
     "pessimistic": "Pessimistic",
     "cost-complexity": "Cost-complexity",
 }
+AUTOMATIC = {"auto": "Automatic"}
 ROW_ROUNDING = 1e-6
 """Weights that differ by less than this much of a row are equal."""
 _VALIDATING = ("pre", "reduced-error")
@@ -42,7 +43,10 @@ def pruning_choice(default: str, words: Mapping[str, str] = PRUNINGS) -> Any:
 
 
 def depth_limit(default: Any = None, **more: Any) -> Any:
-    common: dict[str, Any] = {"words": {None: "No limit"}, "help": "The most tests on the way to a leaf."}
+    common: dict[str, Any] = {
+        "words": {None: "No limit"},
+        "help": "The most tests on the way to a leaf.",
+    }
     return integer(default, low=1, tune=(1, 20), label="Depth", **common | more)
 
 
@@ -59,14 +63,14 @@ def leaf_price(*prunings: str) -> Any:
         low=0,
         tune=(1e-5, 0.1),
         log=True,
-        words={"auto": "Automatic"},
+        words=AUTOMATIC,
         label="Leaf cost (α)",
         help="The impurity that a leaf must remove. Cost-complexity can cross-validate it.",
         when={"pruning": ("cost-complexity", *prunings)},
     )
 
 
-def confidence_level() -> Any:
+def confidence_level(*prunings: str) -> Any:
     return number(
         0.25,
         low=0,
@@ -76,7 +80,7 @@ def confidence_level() -> Any:
         log=True,
         label="Confidence",
         help="Lower values expect more errors of small leaves, and so prune more.",
-        when={"pruning": ("pessimistic",)},
+        when={"pruning": ("pessimistic", *prunings)},
     )
 
 

@@ -135,10 +135,8 @@ class Grower:
 
     def _describe(self) -> None:
         store, last = self._store, self._last
-        arrays = store.links, store.thresholds, store.weight, store.impurity, store.values
-        self.open_weight = tree_levels.describe(
-            self._level, self.growth, self.n_classes, *(array[last] for array in arrays)
-        )
+        arrays = [getattr(store, name)[last] for name in BY_NODE]
+        self.open_weight = tree_levels.describe(self._level, self.growth, self.n_classes, *arrays)
         if self.growth.median:
             tree_levels.take_medians(self._level, self._current_orders(), store.values[last])
 
@@ -162,10 +160,7 @@ class Grower:
             _NEXT_LEVEL,
             _SMALLER_TREE,
         )
-        rows, bounds = np.empty(n_entries, np.int32), np.empty(n_nodes + 1, np.int32)
-        weights, targets, pulls = np.empty((3, n_entries))
-        totals, states = np.empty((n_nodes, n_sums)), np.empty(n_nodes, np.uint8)
-        return Frontier(rows, weights, targets, pulls, bounds, totals, states)
+        return empty_frontier(n_nodes, n_entries, self.n_classes)
 
     def _reserve(self, n_nodes: int, n_codes: int) -> None:
         old = self._store
@@ -181,6 +176,13 @@ class Grower:
 
 _NEXT_LEVEL = msg("The next level of this tree")
 _SMALLER_TREE = msg("limit its depth, or fill in the missing values")
+
+
+def empty_frontier(n_nodes: int, n_entries: int, n_classes: int) -> Frontier:
+    rows, bounds = np.empty(n_entries, np.int32), np.empty(n_nodes + 1, np.int32)
+    weights, targets, pulls = np.empty((3, n_entries))
+    totals, states = np.empty((n_nodes, 1 + max(1, n_classes))), np.empty(n_nodes, np.uint8)
+    return Frontier(rows, weights, targets, pulls, bounds, totals, states)
 
 
 def empty_tree(n_nodes: int, n_codes: int, rows: SortedRows, growth: Growth) -> Tree:

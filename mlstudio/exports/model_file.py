@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -35,13 +36,21 @@ _DAMAGE = (
 def save(estimator: Estimator, path: PathLike) -> None:
     """Write a fitted estimator, with its preprocessing. An earlier file survives a failure."""
     model = estimator.fitted_model()
-    settings = {
-        name: None if isinstance(value, np.random.RandomState | np.random.Generator) else value
-        for name, value in estimator.get_params().items()
-    }
+    settings = _settings(estimator)
     document = {"format": FORMAT, "version": VERSION, "algorithm": type(estimator).__name__}
     with atomic_write(path) as stream:
         write_archive(stream, document | {"settings": settings, "model": model})
+
+
+def _settings(estimator: Estimator) -> dict[str, Any]:
+    """A setting that is itself an estimator is stored as its class's name and its own settings."""
+    settings = estimator.get_params(deep=False)
+    for name, value in settings.items():
+        if isinstance(value, np.random.RandomState | np.random.Generator):
+            settings[name] = None
+        elif isinstance(value, Estimator):
+            settings[name] = {"algorithm": type(value).__name__, "settings": _settings(value)}
+    return settings
 
 
 def load(path: PathLike) -> Estimator:
@@ -67,13 +76,20 @@ def _estimator(reader: ArchiveReader, too_new: Message) -> Estimator:
     document = reader.document
     if document["format"] != FORMAT or document["version"] < 1:
         raise DamagedError
-    algorithm = next((a for a in ALGORITHMS if a.__name__ == document["algorithm"]), None)
-    if document["version"] > VERSION or algorithm is None:
+    if document["version"] > VERSION:
         raise InputError(too_new)
-    settings = reader.untyped(document["settings"])
-    if not set(settings) <= set(algorithm().get_params()):
-        raise InputError(too_new)
+    estimator = _configured(document["algorithm"], reader.untyped(document["settings"]), too_new)
     model = reader.typed(document["model"], FittedModel)
-    if model.target.problem != algorithm.problem or not model.is_sound():
+    if model.target.problem != estimator.problem or not model.is_sound():
         raise DamagedError
-    return algorithm(**settings).with_model(model)
+    return estimator.with_model(model)
+
+
+def _configured(name: str, settings: dict[str, Any], too_new: Message) -> Estimator:
+    algorithm = next((a for a in ALGORITHMS if a.__name__ == name), None)
+    if algorithm is None or not set(settings) <= set(algorithm().get_params()):
+        raise InputError(too_new)
+    for setting, value in settings.items():
+        if isinstance(value, dict) and Estimator in algorithm.parameter(setting).also:
+            settings[setting] = _configured(value["algorithm"], value["settings"], too_new)
+    return algorithm(**settings)

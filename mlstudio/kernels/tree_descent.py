@@ -6,7 +6,7 @@ from mlstudio.kernels.arrays import IntMatrix, Ints, Matrix, Out, Vector
 from mlstudio.kernels.jobs import cancelled, claims
 from mlstudio.kernels.runtime import inlined, parallel
 from mlstudio.kernels.team import Job
-from mlstudio.kernels.tree_nodes import EVERY_BRANCH, FEATURE, FIRST, WIDTH, branch_of
+from mlstudio.kernels.tree_nodes import EVERY_BRANCH, FEATURE, FIRST, WIDTH, branch_of, unsigned
 
 _BLOCK = 128
 
@@ -40,18 +40,18 @@ def descend(
                 n_left = 0
                 for lane in range(n_moving):
                     i = moving[lane]
-                    row, node = np.uint32(rows[i]) if len(rows) else i, np.uint32(stops[i])
-                    value = X[row, np.uint32(links[node, FEATURE])]
+                    row, node = unsigned(rows[i]) if len(rows) else i, unsigned(stops[i])
+                    value = X[row, unsigned(links[node, FEATURE])]
                     branch = branch_of(links, thresholds, subsets, node, value)
                     if branch != EVERY_BRANCH:
-                        child = stops[i] = np.uint32(links[node, FIRST] + branch)
+                        child = stops[i] = unsigned(links[node, FIRST] + branch)
                         moving[np.uint64(n_left)] = i
                         n_left += links[child, FIRST] < len(links)
                 n_moving = n_left
             for lane in range(count if len(sums) else 0):
                 at = np.uint64(first + lane)
                 for k in range(values.shape[1]):
-                    sums[at, k] += values[np.uint32(stops[at]), k]
+                    sums[at, k] += values[unsigned(stops[at]), k]
 
 
 @inlined
@@ -67,7 +67,7 @@ def _visit(
     """List every node that some share of the row reaches. The list is its own queue."""
     nodes[0], shares[0], n, at = 0, 1.0, 1, 0
     while at < n:
-        node, share = np.uint32(nodes[at]), shares[at]
+        node, share = unsigned(nodes[at]), shares[at]
         first = links[node, FIRST]
         at += 1
         if first >= len(links):

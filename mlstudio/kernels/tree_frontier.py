@@ -6,13 +6,15 @@ by value with missing values last. An item there is twice the entry's number, pl
 differs from that of the item before it, so no value is read in the search for a split.
 """
 
+import math
 from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mlstudio.kernels.arrays import Bytes, Ints, Layout, Matrix, Vector
+from mlstudio.kernels.arrays import Bytes, Ints, Layout, Matrix, Out, Vector
 from mlstudio.kernels.runtime import inlined
+from mlstudio.kernels.tree_subsets import SQUARES, impurity_of
 
 Order = Annotated[NDArray[np.uint32], Layout(np.uint32, 1)]
 Orders = Annotated[NDArray[np.uint32], Layout(np.uint32, 2)]
@@ -66,3 +68,59 @@ def count_known(X: Matrix, rows: Ints, order: Order, feature: int) -> int:
     while known > 0 and not order[known] & 1:
         known -= 1
     return known
+
+
+@inlined
+def describe_node(
+    level: Frontier, node: int, growth: Growth, n_classes: int, value: Out[Vector]
+) -> float:
+    """Fill in a node's totals, state, pulls and value, and give its impurity.
+
+    Pulls are centred and scaled within the node, so neither the target's offset nor its units
+    cost digits. An empty node keeps the value that it has from its parent.
+    """
+    targets, weights, totals = level.targets, level.weights, level.totals[node]
+    start, stop = np.uint64(level.bounds[node]), np.uint64(level.bounds[node + 1])
+    level.states[node], totals[0] = CLOSED, 0.0
+    if start == stop:
+        return 0.0
+    total = mean = variance = 0.0
+    major = n_present = 0
+    if n_classes == 2:  # Two sums stay in registers.
+        first = second = 0.0
+        for i in range(start, stop):
+            first += weights[i] * (1 - targets[i])
+            second += weights[i] * targets[i]
+        totals[1], totals[2] = first, second
+    elif n_classes:
+        for k in range(n_classes):
+            totals[k + 1] = 0.0
+        for i in range(start, stop):
+            totals[np.uint64(1 + int(targets[i]))] += weights[i]
+    if n_classes:
+        for k in range(n_classes):
+            total += totals[k + 1]
+            n_present += totals[k + 1] > 0
+            major = k if totals[k + 1] > totals[major + 1] else major
+        for k in range(n_classes):
+            value[k] = totals[k + 1] / total
+        mean, wrong = value[major], total - totals[major + 1]
+        impurity, variance = impurity_of(value, growth.criterion), mean * wrong / total
+        mixed = wrong > growth.sliver
+    else:
+        for i in range(start, stop):
+            total += weights[i]
+            mean += weights[i] * (targets[i] - targets[start])
+        mean = value[0] = targets[start] + mean / total
+        for i in range(start, stop):
+            variance += weights[i] * (targets[i] - mean) * (targets[i] - mean)
+        impurity = variance = variance / total
+        mixed = variance > 0
+    totals[0] = total
+    if mixed and total >= growth.least_node:
+        by_class = n_present > 2 or growth.criterion != SQUARES or growth.multiway
+        level.states[node], scale = BY_COUNTS if by_class else BY_PULLS, 1 / math.sqrt(variance)
+        for i in range(start, start if by_class else stop):
+            target = np.float64(targets[i] == major) if n_classes else targets[i]
+            level.pulls[i] = weights[i] * (target - mean) * scale
+    return impurity

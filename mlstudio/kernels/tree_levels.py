@@ -1,15 +1,11 @@
 """From one level of a growing tree to the next: describe the nodes, choose, and move the rows."""
 
-import math
-
 import numpy as np
 
 from mlstudio.kernels.arrays import ByteMatrix, Cube, IntMatrix, Ints, Matrix, Out, Vector
 from mlstudio.kernels.runtime import inlined, kernel
 from mlstudio.kernels.tree_frontier import (
-    BY_COUNTS,
     BY_GAIN,
-    BY_PULLS,
     BY_RATIO_ABOVE_AVERAGE,
     CLOSED,
     CUT,
@@ -21,6 +17,7 @@ from mlstudio.kernels.tree_frontier import (
     Growth,
     Orders,
     count_known,
+    describe_node,
 )
 from mlstudio.kernels.tree_nodes import (
     BY_VALUE,
@@ -32,8 +29,9 @@ from mlstudio.kernels.tree_nodes import (
     WIDTH,
     make_leaf,
     midpoint,
+    signed,
 )
-from mlstudio.kernels.tree_subsets import ENTROPY, NO_SPLIT, ROUNDING, SQUARES, x_log_x
+from mlstudio.kernels.tree_subsets import NO_SPLIT, ROUNDING
 
 _RELEASE_8_ALLOWANCE = 1e-3
 """By how much a gain may fall short of the average."""
@@ -50,61 +48,13 @@ def describe(
     impurity: Out[Vector],
     values: Out[Matrix],
 ) -> float:
-    """Make each node a leaf, and say how it is searched. Gives the weight of the open ones.
-
-    Pulls are centred and scaled within the node, so neither the target's offset nor its units
-    cost digits. An empty node keeps the value that it has from its parent.
-    """
-    targets, weights, totals = level.targets, level.weights, level.totals
+    """Make each node a leaf, and say how it is searched. Gives the weight of the open ones."""
     open_weight = 0.0
     for node in range(len(level.states)):
-        start, stop = np.uint64(level.bounds[node]), np.uint64(level.bounds[node + 1])
         make_leaf(links, thresholds, node)
-        level.states[node], weight[node], impurity[node] = CLOSED, 0.0, 0.0
-        if start == stop:
-            continue
-        total = mean = variance = 0.0
-        major = n_present = 0
-        if n_classes:
-            for k in range(n_classes):
-                totals[node, k + 1] = 0.0
-            for i in range(start, stop):
-                totals[node, np.uint64(1 + int(targets[i]))] += weights[i]
-            for k in range(n_classes):
-                total += totals[node, k + 1]
-                n_present += totals[node, k + 1] > 0
-                major = k if totals[node, k + 1] > totals[node, major + 1] else major
-            for k in range(n_classes):
-                share = values[node, k] = totals[node, k + 1] / total
-                if growth.criterion == ENTROPY:
-                    impurity[node] -= x_log_x(share)
-                elif growth.criterion == SQUARES:
-                    impurity[node] += share * (1 - share)
-                elif k != major:
-                    impurity[node] += share
-            mean, wrong = values[node, major], total - totals[node, major + 1]
-            variance = mean * wrong / total
-            mixed = wrong > growth.sliver
-        else:
-            for i in range(start, stop):
-                total += weights[i]
-                mean += weights[i] * (targets[i] - targets[start])
-            mean = values[node, 0] = targets[start] + mean / total
-            for i in range(start, stop):
-                variance += weights[i] * (targets[i] - mean) * (targets[i] - mean)
-            variance /= total
-            impurity[node], mixed = variance, variance > 0
-        totals[node, 0] = weight[node] = total
-        if not mixed or total < growth.least_node:
-            continue
-        open_weight += total
-        if n_present > 2 or growth.criterion != SQUARES or growth.multiway:
-            level.states[node] = BY_COUNTS
-            continue
-        level.states[node], scale = BY_PULLS, 1 / math.sqrt(variance)
-        for i in range(start, stop):
-            target = np.float64(targets[i] == major) if n_classes else targets[i]
-            level.pulls[i] = weights[i] * (target - mean) * scale
+        impurity[node] = describe_node(level, node, growth, n_classes, values[node])
+        weight[node] = level.totals[node, 0]
+        open_weight += 0.0 if level.states[node] == CLOSED else weight[node]
     return open_weight
 
 
@@ -190,16 +140,16 @@ def choose(
             for i in range(known):
                 if i == 0 or order[i] & 1:
                     code = int(X[rows[order[i] >> 1], j])
-                    branch = code if growth.multiway else np.int64(sides[j, start + n_runs])
+                    branch = code if growth.multiway else signed(sides[j, start + n_runs])
                     n_runs += 1
                     if branch == 0 and not growth.multiway:
                         subsets[listed] = code
                         listed += 1
                 branches[order[i] >> 1] = branch
             if growth.multiway:
-                links[node, TEST], width, n_filled = BY_VALUE, np.int64(n_values[j]), n_runs
+                links[node, TEST], width, n_filled = BY_VALUE, signed(n_values[j]), n_runs
             else:
-                fallback = np.int64(sides[j, start + n_runs]) if known < len(order) else 1
+                fallback = signed(sides[j, start + n_runs]) if known < len(order) else 1
                 links[node, TEST], subsets[n_codes] = n_codes, listed - n_codes - 1
                 n_codes = listed
         fallback = EVERY_BRANCH if growth.multiway else fallback

@@ -4,6 +4,8 @@ A node is a row of ``links``. Its children lie side by side, after it. It is a l
 child is beyond the end, so the first nodes of a tree are a smaller tree as they stand.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mlstudio.kernels.arrays import IntMatrix, Ints, Out, Vector
@@ -18,6 +20,10 @@ BY_THRESHOLD, BY_VALUE = -1, -2
 """Any other test is a place in ``subsets``: a count, then the sorted codes of the first branch."""
 EVERY_BRANCH = -1
 """The fallback that shares a row among the branches, as their training rows were shared."""
+
+signed: Any = np.int64
+unsigned: Any = np.uint32
+"""Casts for kernels. An unsigned index spares the test for counting from the end."""
 
 
 @inlined
@@ -39,7 +45,7 @@ def branch_of(links: IntMatrix, thresholds: Vector, subsets: Ints, node: int, va
     if value != value:
         return links[node, FALLBACK]
     if test == BY_THRESHOLD:
-        return np.int64(value > thresholds[node])  # type: ignore[return-value]
+        return signed(value > thresholds[node])
     if test == BY_VALUE:
         return int(value) if 0 <= value < links[node, WIDTH] else links[node, FALLBACK]
     at, left = test + 1, np.int64(subsets[test])
@@ -49,4 +55,4 @@ def branch_of(links: IntMatrix, thresholds: Vector, subsets: Ints, node: int, va
         half = left >> 1
         at += half * (subsets[np.uint64(at + half)] <= value)
         left -= half
-    return np.int64(subsets[np.uint64(at)] != value)  # type: ignore[return-value]
+    return signed(subsets[np.uint64(at)] != value)

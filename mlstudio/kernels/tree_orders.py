@@ -10,7 +10,7 @@ from mlstudio.kernels.jobs import claims
 from mlstudio.kernels.runtime import inlined, kernel, parallel
 from mlstudio.kernels.team import Job
 from mlstudio.kernels.tree_frontier import Order, Orders
-from mlstudio.kernels.tree_nodes import EVERY_BRANCH, WIDTH
+from mlstudio.kernels.tree_nodes import EVERY_BRANCH, WIDTH, signed
 
 Keys = Annotated[NDArray[np.uint64], Layout(np.uint64, 2)]
 
@@ -57,7 +57,7 @@ def unpack(keys: Out[Keys], exact: Keys, j: int, row_bits: int, order: Out[Order
     for i in range(len(order)):
         key = keys[j, i]
         same = (before ^ key) >> bits == 0 and exact[j, before & mask] == exact[j, key & mask]
-        order[i], before = 2 * np.int64(key & mask) + (0 if same else 1), key
+        order[i], before = 2 * signed(key & mask) + (0 if same else 1), key
     return True
 
 
@@ -67,7 +67,7 @@ def _deal_in_two(order: Order, moved: Ints, left: int, middle: int, out: Out[Ord
     right, new_left, new_right = middle, 0, 0
     for i in range(len(order)):
         item = order[i]
-        entry = np.int64(moved[item >> 1])
+        entry = signed(moved[item >> 1])
         goes_left = (entry - middle) >> 63
         new_left, new_right = new_left | (item & 1), new_right | (item & 1)
         is_new = (new_left & goes_left) | (new_right & ~goes_left)
@@ -124,9 +124,9 @@ def partition(
                 if width == 0:
                     continue
                 order = source[bounds[node] : bounds[node + 1]]
-                start = np.int64(child_bounds[child])
+                start = signed(child_bounds[child])
                 if width == 2 and child_bounds[child + 2] - start == len(order):
-                    _deal_in_two(order, moved, start, np.int64(child_bounds[child + 1]), dealt)
+                    _deal_in_two(order, moved, start, signed(child_bounds[child + 1]), dealt)
                 else:
                     own = child_bounds[child : child + width + 1]
                     _deal(order, branches, moved, own, state, dealt)

@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 
-from mlstudio.kernels.arrays import Bytes, Ints, Matrix, Out
+from mlstudio.kernels.arrays import Bytes, Ints, Matrix, Out, Vector
 from mlstudio.kernels.runtime import inlined, inner
+from mlstudio.kernels.tree_nodes import signed
 
 SQUARES, ENTROPY, ERRORS = range(3)
 NO_SPLIT = -np.inf
@@ -43,6 +44,15 @@ def _of_weight(purity: float, weight: float, criterion: int) -> float:
     if criterion == SQUARES:
         return purity / weight
     return purity - x_log_x(weight) if criterion == ENTROPY else purity
+
+
+@inlined
+def impurity_of(shares: Vector, criterion: int) -> float:
+    """Gini's index, the entropy in bits, or the error rate."""
+    purity = 0.0
+    for k in range(len(shares)):
+        purity = _with_class(purity, shares[k], criterion)
+    return (0.0 if criterion == ENTROPY else 1.0) - purity
 
 
 @inner
@@ -146,7 +156,7 @@ def best_subset(
             clear(table, side, dims)
             cut = 0
             for i in range(n - 1):
-                purity = shift(table, np.int64(ranking[i]), 1.0, dims, criterion, least)
+                purity = shift(table, signed(ranking[i]), 1.0, dims, criterion, least)
                 if purity > best + slack:
                     best, cut = purity, i + 1
             for i in range(n if cut else 0):

@@ -59,3 +59,8 @@ class Model:
         """For a model with a margin: by how much each row is on the side of its label, against the
         closest other class. It is 0 on the boundary and 1 on the edge of the margin."""
         return None
+
+    def row_weights(self, X: Matrix, labels: Ints) -> Vector | None:
+        """For a method that reweights its rows: what each would weigh in the next round, where
+        the training rows weigh 1 on average."""
+        return None

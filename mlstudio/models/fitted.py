@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mlstudio.core.messages import Message, msg
 from mlstudio.data.dataset import pieces
 from mlstudio.data.encoding import Encoding
 from mlstudio.data.schema import Feature, Target
@@ -41,6 +42,11 @@ class FittedModel:
             return None
         return self._in_pieces(X, lambda inputs, part: self.learned.margins(inputs, labels[part]))
 
+    def row_weights(self, X: Matrix, labels: Ints) -> Vector | None:
+        if type(self.learned).row_weights is Model.row_weights:
+            return None
+        return self._in_pieces(X, lambda rows, part: self.learned.row_weights(rows, labels[part]))
+
     def landmarks(self) -> Matrix | None:
         points = self.learned.landmarks()
         return None if points is None else self.encoding.decode(points)
@@ -48,6 +54,13 @@ class FittedModel:
     def labels(self, predicted: NDArray[Any]) -> NDArray[Any]:
         """Predictions as the user knows them: class positions become the classes."""
         return np.array(self.target.classes)[predicted] if self.target.classes else predicted
+
+    def cautions(self) -> list[Message]:
+        """What someone should know before passing this model on."""
+        cautions = [] if self.finished else [msg("The model is unfinished.")]
+        if self.learned.holds_training_rows:
+            cautions.append(msg("The model contains some of the training rows."))
+        return cautions
 
     def is_sound(self) -> bool:
         if bool(self.target.classes) != (self.target.problem == "classification"):

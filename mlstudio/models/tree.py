@@ -59,6 +59,8 @@ class Pruning:
     """The price of a leaf, in cost-complexity pruning."""
     as_raised: Vector | None = None
     """With subtree raising, the estimate for the largest branch in the node's place."""
+    raised: Ints | None = None
+    """With subtree raising, the node whose test this one ended with."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,7 +38,8 @@ def time_here(row, entrant, seed):
     while len(times) < least or (len(times) < 50 and sum(times[least - 1 :]) < ENOUGH_SECONDS):
         start = time.perf_counter()
         result = work()
-        times.append(time.perf_counter() - start)
+        # A peer that is another program reports its own time, without starting and reading.
+        times.append(getattr(result, "seconds", time.perf_counter() - start))
     return {"seconds": min(times), "quality": float(row.quality(result, *data))}
 
 

@@ -1,6 +1,7 @@
 """A whole fitted model as one graph: raw columns, their encoding, the model, its labels."""
 
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper
@@ -9,7 +10,8 @@ from mlstudio.core.errors import InputError
 from mlstudio.core.messages import msg
 from mlstudio.data.encoding import Encoding
 from mlstudio.data.schema import Feature, Target
-from mlstudio.exports.onnx.graph import DOUBLE, INT64, ML, Graph, translate
+from mlstudio.exports.onnx.graph import DOUBLE, INT64, ML, Graph, Outputs, translate
+from mlstudio.models.base import Model
 from mlstudio.models.fitted import FittedModel
 
 # The newest versions that onnx writes are ahead of those that runtimes accept.
@@ -18,13 +20,17 @@ _IR_VERSION = 10
 _LARGEST_FILE = 2**31 - 2**20
 
 
-def to_onnx(model: FittedModel, title: str) -> bytes:
+def translated(model: Model, graph: Graph, x: str, inputs: tuple[Feature, ...]) -> Outputs:
     # The translator of a model type is the module of the same name in this package.
-    import_module(f"{__package__}.{type(model.learned).__module__.rpartition('.')[2]}")
+    import_module(f"{__package__}.{type(model).__module__.rpartition('.')[2]}")
+    return translate(model, graph, x, inputs)
+
+
+def to_onnx(model: FittedModel, title: str) -> bytes:
     graph = Graph(feature.name for feature in model.features)
     columns = [graph.op("Unsqueeze", _as_numbers(graph, f), [1]) for f in model.features]
-    x = _encoded(graph, graph.op("Concat", *columns, axis=1), model.encoding)
-    prediction, probabilities = translate(model.learned, graph, x, model.encoding.inputs)
+    x = encoded(graph, graph.op("Concat", *columns, axis=1), model.encoding)
+    prediction, probabilities = translated(model.learned, graph, x, model.encoding.inputs)
 
     target = model.target
     if target.classes:
@@ -36,7 +42,8 @@ def to_onnx(model: FittedModel, title: str) -> bytes:
         named = graph.op("Identity", probabilities, named="probabilities")
         results.append((named, DOUBLE, ["rows", len(target.classes)]))  # type: ignore[list-item]
 
-    if sum(part.ByteSize() for part in (*graph.nodes, *graph.constants)) > _LARGEST_FILE:
+    parts: list[Any] = [*graph.nodes, *graph.constants]
+    if sum(part.ByteSize() for part in parts) > _LARGEST_FILE:
         raise InputError(msg("This model is larger than the 2 GB that an ONNX file can hold."))
     inputs = [
         helper.make_tensor_value_info(
@@ -75,8 +82,8 @@ def _as_numbers(graph: Graph, feature: Feature) -> str:
     )
 
 
-def _encoded(graph: Graph, raw: str, encoding: Encoding) -> str:
-    """The operations of the encoding kernel, in its order, so that the results are the same bits."""
+def encoded(graph: Graph, raw: str, encoding: Encoding) -> str:
+    """The operations of the encoding kernel, in its order, so the results have the same bits."""
     x = graph.op("Gather", raw, encoding.source, axis=1)
     x = graph.op("Where", graph.op("IsNaN", x), encoding.fill, x)
     x = graph.op("Mul", graph.op("Sub", x, encoding.shift), encoding.factor)

@@ -4,7 +4,7 @@ import numpy as np
 from onnx import numpy_helper
 
 from mlstudio.data.schema import Feature
-from mlstudio.exports.onnx.graph import DOUBLE, INT64, ML, Graph, Outputs, translate
+from mlstudio.exports.onnx.graph import DOUBLE, INT64, ML, Graph, Operand, Outputs, translate
 from mlstudio.kernels.tree_nodes import BY_VALUE, FALLBACK, FEATURE, FIRST, TEST
 from mlstudio.models.tree import GRAIN, Tree
 
@@ -91,4 +91,8 @@ def _blended(tree: Tree, graph: Graph, x: str) -> str:
         answered = graph.op("MatMul", passed, tree.values[nodes] * is_leaf[nodes, None])
         total = answered if total is None else graph.op("Add", total, answered)
         above, shares = nodes, passed
-    return graph.op("Div", graph.op("Round", graph.op("Mul", total, GRAIN)), GRAIN)
+    return rounded(graph, total)
+
+
+def rounded(graph: Graph, shares: Operand) -> str:
+    return graph.op("Div", graph.op("Round", graph.op("Mul", shares, GRAIN)), GRAIN)
