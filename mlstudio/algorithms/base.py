@@ -61,6 +61,11 @@ class Estimator(Conventions):
         advanced=True,
     )
 
+    @classmethod
+    def purpose(cls) -> str:
+        """What the method does: the first line of its docstring."""
+        return (cls.__doc__ or "").partition("\n")[0]
+
     def train(self, data: Dataset, rng: Generator) -> Training[Model]:
         """The method itself, on encoded rows. All chance comes from ``rng``."""
         raise NotImplementedError

@@ -1,5 +1,6 @@
 """k-means clustering."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any
@@ -20,7 +21,7 @@ from mlstudio.kernels.arrays import Matrix
 from mlstudio.kernels.team import split
 from mlstudio.models.prototypes import Prototypes, nearest_centres
 
-_SEEDERS = {
+_SEEDERS: dict[str, Callable[[Matrix, int, Generator], Matrix]] = {
     "k-means++": seeding.spread_out,
     "farthest": partial(seeding.spread_out, farthest=True),
     "random": seeding.random_rows,
@@ -144,8 +145,8 @@ class KMeans(Clusterer):
 
         labels, squares = nearest_centres(X, centres)
         if not sizes.all():
-            used, labels = np.unique(labels, return_inverse=True)
-            centres, labels = centres[used], labels.astype(np.int32)
+            used, renumbered = np.unique(labels, return_inverse=True)
+            centres, labels = centres[used], renumbered.astype(np.int32)
         return Prototypes(centres, float(squares.sum()), round_, labels)
 
     def _count_starts(self, data: Dataset) -> int:

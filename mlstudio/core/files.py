@@ -3,8 +3,8 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,3 +33,18 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def check_destination(path: PathLike, sources: Iterable[PathLike], suffix: str = "") -> None:
+    """Refuse before the work rather than after. A result never replaces what it is made from."""
+    destination = Path(path).expanduser()
+    if suffix and destination.suffix.lower() != suffix:
+        raise InputError(
+            msg("Cannot write '{path}': the name must end in {end}.", path=path, end=suffix)
+        )
+    with suppress(OSError):
+        if not destination.parent.is_dir():
+            raise InputError(msg("Cannot write '{path}': its folder does not exist.", path=path))
+        if any(destination.samefile(Path(source).expanduser()) for source in sources):
+            template = "'{path}' is a file that the result is made from; choose another name."
+            raise InputError(msg(template, path=path))

@@ -6,7 +6,7 @@ and the parameter reference.
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from numbers import Integral, Real
@@ -14,6 +14,8 @@ from typing import Any, TypedDict, Unpack
 
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, listing, msg
+
+_LARGEST_WHOLE = 2**31 - 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +52,9 @@ class Parameter:
     def check(self, value: Any) -> None:
         if not self.accepts(value):
             template = "{name} must be {expected}, not {value!r:.60}."
-            raise InputError(msg(template, name=self.name, expected=self.expectation(), value=value))
+            raise InputError(
+                msg(template, name=self.name, expected=self.expectation(), value=value)
+            )
 
     def parse(self, text: str) -> Any:
         """The value that a person means by this text: a word, a number or JSON."""
@@ -91,12 +95,20 @@ class Number(Parameter):
     def accepts(self, value: Any) -> bool:
         if isinstance(value, bool) or not isinstance(value, Integral if self.whole else Real):
             return super().accepts(value)
-        within = self.low <= value <= self.high and value != math.inf
+        amount: Any = value
+        within = self.low <= amount <= self.high and value != math.inf
         return within and not (self.above and value == self.low)
+
+    def check(self, value: Any) -> None:
+        if self.high == _LARGEST_WHOLE and isinstance(value, int) and value > self.high:
+            raise InputError(
+                msg("{name} must be at most {high:,}.", name=self.name, high=self.high)
+            )
+        super().check(value)
 
     def expectation(self) -> Message:
         noun = msg("a whole number") if self.whole else msg("a number")
-        if self.high == math.inf:
+        if self.high in (math.inf, _LARGEST_WHOLE):
             template = "{noun} above {low:g}" if self.above else "{noun} of at least {low:g}"
         elif self.above:
             template = "{noun} above {low:g} and at most {high:,.10g}"
@@ -105,7 +117,9 @@ class Number(Parameter):
         numbers = Message(template, {"noun": noun, "low": self.low, "high": self.high})
         if not self.words:
             return numbers
-        return msg("{numbers} or {words}", numbers=numbers, words=listing(map(spelling, self.words)))
+        return msg(
+            "{numbers} or {words}", numbers=numbers, words=listing(map(spelling, self.words))
+        )
 
 
 def is_word(value: Any) -> bool:
@@ -153,14 +167,16 @@ def number(
     return _declare(Number(default=default, whole=whole, words=words or {}, **limits, **common))
 
 
-def integer(default: Any, *, high: float = 2**31 - 1, **rest: Any) -> Any:
+def integer(default: Any, *, high: float = _LARGEST_WHOLE, **rest: Any) -> Any:
     """A :func:`number` that is whole."""
     return number(default, high=high, whole=True, **rest)
 
 
-@cache
-def parameters_of(settings_type: type) -> dict[str, Parameter]:
+def _parameters_of(settings_type: type) -> dict[str, Parameter]:
     """The declarations of a dataclass by name: its own first, then those that it inherits."""
     order = [name for base in settings_type.__mro__ for name in vars(base)]
     declared = sorted(fields(settings_type), key=lambda entry: order.index(entry.name))
     return {entry.name: replace(entry.metadata[Parameter], name=entry.name) for entry in declared}
+
+
+parameters_of: Callable[[type], dict[str, Parameter]] = cache(_parameters_of)

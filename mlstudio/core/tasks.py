@@ -24,6 +24,7 @@ class Task:
         """Whether its kernels stay on one thread and leave the other cores to training."""
         self.progress: float | None = None
         self.activity: Message | None = None
+        self.seconds_compiling = 0.0
         self._flag = array("q", [0])
 
     @property

@@ -54,7 +54,7 @@ class Dataset:
     def class_counts(self) -> NDArray[np.intp]:
         return np.bincount(self.y, minlength=self.n_classes)
 
-    def take(self, rows: NDArray[np.integer[Any]]) -> Self:
+    def take(self, rows: NDArray[Any]) -> Self:
         """A copy of some rows, made piece by piece so that it can be cancelled."""
         X = np.empty((len(rows), self.X.shape[1]))
         for part in pieces(*X.shape):

@@ -81,7 +81,7 @@ def table_or_matrix(source: Any, wanted: set[str] | None = None) -> "Table | Mat
     else:
         array = _as_rows(source)
         if array.dtype.kind in "biuf":
-            return np.require(array, np.float64, "CA")
+            return np.require(array, np.float64, ["C", "A"])
         names, columns = positional_names(array.shape[1]), list(array.T)
     from mlstudio.data.frames import table_from_columns
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from mlstudio.core.errors import InputError
-from mlstudio.core.messages import msg
+from mlstudio.core.messages import Message, listing, msg
 from mlstudio.data.dataset import Dataset, pieces
 from mlstudio.data.kinds import with_kind
 from mlstudio.data.schema import Feature, Label, Problem, Target
@@ -56,7 +56,7 @@ def dataset_from(table: Table, problem: Problem, *, keep_guessed_target: bool = 
 def side_by_side(columns: Sequence[Vector]) -> Matrix:
     """Columns as a matrix of rows, transposed in blocks that stay in the cache."""
     X = np.empty((len(columns[0]), len(columns)))
-    for part in pieces(*X.shape, cells=max(_CELLS_IN_CACHE, 1024 * len(columns))):
+    for part in pieces(len(X), len(columns), max(_CELLS_IN_CACHE, 1024 * len(columns))):
         X[part] = np.array([column[part] for column in columns]).T
     return X
 
@@ -75,3 +75,24 @@ def _classes(column: Column) -> tuple[tuple[Label, ...], Ints]:
     column = with_kind(column, "categorical")
     codes = column.values.to_physical().cast(pl.Int32).fill_null(NO_CLASS).to_numpy()
     return checked_classes(column.levels, column.name), codes
+
+
+def with_problem(table: Table, problem: Problem) -> Table:
+    """Predict the target as classes or as numbers, or refuse if it cannot be read that way."""
+    assert table.target is not None
+    (target_numbers if problem == "regression" else _classes)(table.target)
+    return replace(table, chosen_problem=problem, target_guessed=False)
+
+
+def table_notices(table: Table) -> list[Message]:
+    """What the reader assumed, and which columns and rows stay out of training."""
+    left_out: dict[str, tuple[Message, list[str]]] = {}
+    for column in table.columns:
+        if column.reason and column.role == "ignored":
+            left_out.setdefault(str(column.reason), (column.reason, []))[1].append(column.name)
+    notices = list(table.notices)
+    for why, names in left_out.values():
+        notices.append(msg("Left out {names}: {why}.", names=listing(names), why=why))
+    if table.excluded is not None and (excluded := np.count_nonzero(table.excluded)):
+        notices.append(msg("{n:# row is|# rows are} excluded from training.", n=excluded))
+    return notices

@@ -65,7 +65,7 @@ def has_missing(X: Matrix, features: Sequence[Feature]) -> bool:
 
 
 def _too_large(X: Matrix, features: Sequence[Feature]) -> InputError:
-    row, column = np.unravel_index((np.abs(X) > LARGEST).argmax(), X.shape)
+    row, column = divmod(int((np.abs(X) > LARGEST).argmax()), X.shape[1])
     template = "Column '{name}' holds {value:g}; values must be finite and within ±{limit:g}."
     return InputError(
         msg(template, name=features[column].name, value=X[row, column], limit=LARGEST)

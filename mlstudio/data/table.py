@@ -118,10 +118,10 @@ class Table:
     def to_polars(self) -> pl.DataFrame:
         return pl.DataFrame([column.values for column in self.columns])
 
-    def with_column(self, column: Column) -> Self:
-        """Replace the column of the same name."""
-        old = self.column(column.name)
-        return replace(self, columns=tuple(column if c is old else c for c in self.columns))
+    def with_column(self, *columns: Column) -> Self:
+        """Put each in the place of the column of its name."""
+        new = {self.column(column.name): column for column in columns}
+        return replace(self, columns=tuple(new.get(old, old) for old in self.columns))
 
     def with_target(self, name: str | None) -> Self:
         """Choose the target, or none. The former target becomes a feature, unless it is text."""

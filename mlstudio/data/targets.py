@@ -1,5 +1,6 @@
 """Turning a column of answers into class codes or numbers."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -54,7 +55,7 @@ def _refuse_measurements(classes: Vector, n_rows: int, name: str) -> None:
         raise InputError(msg(template, name=name))
 
 
-def checked_classes(classes: list[Label] | tuple[Label, ...], name: str) -> tuple[Label, ...]:
+def checked_classes(classes: Sequence[Label], name: str) -> tuple[Label, ...]:
     if len(classes) > MOST_CLASSES:
         template = "The target '{name}' has {n:,} classes, and the limit is {most:,}."
         raise InputError(msg(template, name=name, n=len(classes), most=MOST_CLASSES))
@@ -63,7 +64,7 @@ def checked_classes(classes: list[Label] | tuple[Label, ...], name: str) -> tupl
 
 def numbers_of(values: NDArray[Any], name: str) -> Vector:
     try:
-        numbers = np.require(values, np.float64, "CA")
+        numbers = np.require(values, np.float64, ["C", "A"])
     except (ValueError, TypeError) as error:
         raise InputError(msg("The target '{name}' does not hold numbers.", name=name)) from error
     if (np.abs(numbers) > LARGEST).any():

@@ -1,4 +1,4 @@
-"""A zip of one JSON document and NumPy arrays, filled from dataclasses and read back by their types.
+"""A zip of one JSON document and NumPy arrays, written from dataclasses and read by their types.
 
 Reading builds only the types that the annotations name, so a file cannot run code.
 """
@@ -9,7 +9,6 @@ import math
 import types
 import zipfile
 from dataclasses import fields, is_dataclass
-from functools import cache
 from typing import Annotated, Any, BinaryIO, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -26,7 +25,6 @@ class DamagedError(ValueError):
     """The content does not have the form that its types require."""
 
 
-@cache
 def _stored_fields(dataclass: type) -> dict[str, Any]:
     hints = get_type_hints(dataclass, include_extras=True)
     return {f.name: hints[f.name] for f in fields(dataclass) if f.metadata.get("stored", True)}

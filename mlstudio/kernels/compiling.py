@@ -8,11 +8,12 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
 from mlstudio.core.messages import msg
-from mlstudio.core.tasks import current_task, report
+from mlstudio.core.tasks import checkpoint, current_task, report
 from mlstudio.kernels.cache import folder_of, modules_with_kernels, root
 from mlstudio.kernels.runtime import Kernel
 
@@ -67,11 +68,12 @@ class BackgroundCompiler:
         return module in self._children and self._children[module].poll() is None
 
     def _compile_all(self, first: tuple[str, ...]) -> None:
-        at_once = min(4, max(2, (os.cpu_count() or 2) - 1))
+        """Only the first modules may take every core: the window needs one afterwards."""
+        cores = os.cpu_count() or 2
         for module in dict.fromkeys([*first, *modules_with_kernels()]):
             if (folder_of(module) / "complete").exists():
                 continue
-            allowed = at_once if module in first else at_once - 1
+            allowed = max(2, min(6, cores)) if module in first else max(1, min(3, cores - 1))
             while sum(map(self._is_running, list(self._children))) >= allowed:
                 if self._closed.wait(_POLL_SECONDS):
                     return
@@ -80,12 +82,22 @@ class BackgroundCompiler:
     def _wait_for(self, kernel: Kernel[Any, Any]) -> None:
         """If the child fails, the caller compiles the kernel itself and meets the real error."""
         task = current_task()
-        before = task.progress, task.activity
+        before, start = (task.progress, task.activity), time.perf_counter()
         self._start(kernel.module, kernel.function.__name__)
         while not kernel.marker.exists() and self._is_running(kernel.module):
             report(None, msg("Compiling for this computer. This happens once."))
             time.sleep(_POLL_SECONDS)
+        task.seconds_compiling += time.perf_counter() - start
         report(*before)
+
+
+def load_compiled(modules: Iterable[str]) -> None:
+    """Load what is in the cache already, so that no first call has to."""
+    for module in modules:
+        for kernel in kernels_in(module):
+            checkpoint()
+            if kernel.marker.exists():
+                kernel.load()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,83 @@
+"""The ``mlstudio`` command. Without the name of a command, it opens the window."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mlstudio.cli import inspecting, modelling
+from mlstudio.cli.options import Algorithm, Reading, Seed, Settings, Target, reads_table, with_seed
+from mlstudio.cli.output import remark, say
+from mlstudio.core.errors import InputError
+from mlstudio.core.messages import msg
+
+
+@reads_table
+def window(
+    reading: Reading,
+    file: Annotated[Path | None, typer.Argument(help="A table to open and train on.")] = None,
+    target: Target = None,
+    algorithm: Algorithm = None,
+    settings: Settings = None,
+    seed: Seed = None,
+) -> None:
+    """Open the window. This is what 'mlstudio' and 'mlstudio FILE' do."""
+    from mlstudio.gui.application import launch
+    from mlstudio.gui.state.sources import Import
+
+    assignments = with_seed(settings, seed)
+    if file is None and (target or algorithm or assignments or reading != Reading()):
+        raise InputError(msg("These options need a FILE to apply to."))
+    if file is not None and not file.expanduser().exists():
+        raise InputError(msg("There is no file or command called '{name}'.", name=file))
+    source = Import(file, reading.options, reading.roles(target)) if file else None
+    raise typer.Exit(launch(source, algorithm, assignments))
+
+
+COMMANDS = (
+    window,
+    inspecting.inspect,
+    modelling.train,
+    modelling.predict,
+    modelling.export,
+    inspecting.algorithms,
+)
+
+app = typer.Typer(
+    help="Open a table, pick an algorithm, and watch it learn.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in COMMANDS:
+    app.command()(_command)
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command line and return its exit status. A refusal is one line on standard error."""
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        say(f"mlstudio {version('mlstudio')}")
+        return 0
+    if not arguments or arguments[0] not in {"-h", "--help", *(c.__name__ for c in COMMANDS)}:
+        arguments = [window.__name__, *arguments]
+    try:
+        return app(arguments, prog_name="mlstudio", standalone_mode=False) or 0
+    except InputError as error:
+        remark([error], "Error")
+    except MemoryError:
+        remark([msg("There is not enough memory for this.")], "Error")
+    except typer.TyperException as error:
+        remark([error.format_message()], "Error")
+        return 2
+    return 1
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,101 @@
+"""The commands that make and use models. Each imports what it needs, so that --help is quick."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mlstudio.cli.options import (
+    Algorithm,
+    ModelFile,
+    Reading,
+    Seed,
+    Settings,
+    TableFile,
+    Target,
+    reads_table,
+    with_seed,
+)
+from mlstudio.cli.output import remark, say
+from mlstudio.core.errors import InputError
+from mlstudio.core.files import check_destination
+from mlstudio.core.messages import Message, msg
+
+
+@reads_table
+def train(
+    file: TableFile,
+    out: Annotated[Path, Option(metavar="MODEL.mls", help="Where to save the model.")],
+    reading: Reading,
+    target: Target = None,
+    algorithm: Algorithm = None,
+    settings: Settings = None,
+    seed: Seed = None,
+    validation: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Rows for the settings that validate, as pruning may."),
+    ] = None,
+) -> None:
+    """Train on all rows of a table, and save the model."""
+    from mlstudio.algorithms.catalog import algorithm_for, configured, default_key
+    from mlstudio.cli.progress import watched
+    from mlstudio.data.preparing import table_notices
+    from mlstudio.exports.model_file import save
+    from mlstudio.workflow.stage import Staging, prepare
+
+    check_destination(out, [file, *filter(None, [validation])])
+    table = reading.read(file, target)
+    kind = algorithm_for(algorithm or default_key(table.problem), table.problem)
+    estimator = configured(kind, with_seed(settings, seed))
+    if validation and not estimator.uses_validation_rows():
+        raise InputError(msg("These settings make no use of validation rows."))
+    held = replace(reading, ignore=None).read(validation) if validation else None
+    data = prepare(Staging(table, kind.problem, validation=held)).training
+    notices = [*table_notices(table), *data.notices]
+    model = watched(estimator.training(data), notices)
+    save(estimator.with_model(model), out)
+    remark(notices + model.cautions())
+    goal = (
+        msg("'{name}'", name=data.target.name) if kind.problem != "clustering" else msg("clusters")
+    )
+    template = (
+        "{title} learned {goal} from {n:# row|# rows} of {d:# feature|# features}. Saved {out}."
+    )
+    say(msg(template, title=kind.title, goal=goal, n=len(data), d=len(data.features), out=out))
+
+
+@reads_table
+def predict(
+    model: ModelFile,
+    file: TableFile,
+    out: Annotated[Path, Option(metavar="OUT.csv", help="Where to write the rows.")],
+    reading: Reading,
+) -> None:
+    """Write a table's rows with a prediction for each, and the probabilities of classes."""
+    from mlstudio.exports.model_file import load
+    from mlstudio.exports.table_file import write_rows
+    from mlstudio.workflow.predictions import predicted_rows
+
+    check_destination(out, [model, file], ".csv")
+    notices: list[Message] = []
+    roles = reading.roles()
+    rows = predicted_rows(
+        load(model).fitted_model(), file, reading.options, roles["kinds"], notices
+    )
+    write_rows(rows, out)
+    remark(notices)
+    say(msg("Predicted {n:# row|# rows}. Saved {out}.", n=len(rows), out=out))
+
+
+def export(
+    model: ModelFile, out: Annotated[Path, Argument(metavar="OUT.onnx", help="The file to write.")]
+) -> None:
+    """Export a model, with its preprocessing, to ONNX."""
+    from mlstudio.exports import formats, model_file
+
+    check_destination(out, [model])
+    estimator = model_file.load(model)
+    formats.export(estimator, out)
+    remark(estimator.fitted_model().cautions())
+    say(msg("Saved {out}.", out=out))

@@ -1,0 +1,121 @@
+"""The menu bar, which also gives every action its shortcut."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from mlstudio.gui.file_dialogs import recent_files
+from mlstudio.gui.state.sources import Import
+from mlstudio.gui.text import tr, without_mnemonics
+from mlstudio.gui.theme import MODES, theme
+
+if TYPE_CHECKING:
+    from mlstudio.gui.studio import Studio
+    from mlstudio.gui.window import MainWindow
+
+_Key = QKeySequence.StandardKey
+
+
+def _has_model(studio: Studio) -> bool:
+    return studio.trainer.model is not None
+
+
+class Menus(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        self._conditions: list[tuple[QAction, Callable[[Studio], object]]] = []
+        bar = window.menuBar()
+        self._file_menu(bar.addMenu(tr("&File")))
+        self._edit_menu(bar.addMenu(tr("&Edit")))
+        self._run_menu(bar.addMenu(tr("&Run")))
+        self._view_menu(bar.addMenu(tr("&View")))
+        self.refresh()
+
+    def refresh(self) -> None:
+        studio = self._window.studio if self._window.document.table is not None else None
+        for action, condition in self._conditions:
+            action.setEnabled(studio is not None and bool(condition(studio)))
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        shortcut: str | QKeySequence.StandardKey,
+        act: Callable[[Studio], object],
+        condition: Callable[[Studio], object] = lambda _: True,
+    ) -> None:
+        """An action that needs an open table."""
+        action = menu.addAction(
+            text, QKeySequence(shortcut), lambda: self._window.studio and act(self._window.studio)
+        )
+        self._conditions.append((action, condition))
+
+    def _file_menu(self, menu: QMenu) -> None:
+        window = self._window
+        menu.addAction(tr("&Open…"), QKeySequence(_Key.Open), window.browse)
+        menu.addAction(
+            tr("Open with &options…"), QKeySequence("Ctrl+Shift+O"), window.browse_with_options
+        )
+        recent = menu.addMenu(tr("Open &recent"))
+        recent.aboutToShow.connect(partial(self._list_recent, recent))
+        self._add(
+            menu,
+            tr("Change the &import options…"),
+            "Ctrl+I",
+            lambda _: window.change_options(),
+            lambda _: isinstance(window.document.source, Import),
+        )
+        menu.addAction(tr("Start &page"), QKeySequence(_Key.New), window.show_start_page)
+        menu.addSeparator()
+        self._add(
+            menu, tr("&Save the model…"), "Ctrl+S", lambda s: s.saving.save_model(), _has_model
+        )
+        self._add(
+            menu, tr("&Export to ONNX…"), "Ctrl+E", lambda s: s.saving.export_onnx(), _has_model
+        )
+        self._add(menu, tr("Save the &table…"), "Ctrl+Shift+S", lambda s: s.saving.save_table())
+        menu.addSeparator()
+        menu.addAction(tr("&Quit"), QKeySequence("Ctrl+Q"), window.close)
+
+    def _list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in recent_files():
+            menu.addAction(without_mnemonics(str(path)), partial(self._window.open, Import(path)))
+        if menu.isEmpty():
+            menu.addAction(tr("No files yet")).setEnabled(False)
+
+    def _edit_menu(self, menu: QMenu) -> None:
+        stack = self._window.document.undo_stack
+        undo, redo = (
+            stack.createUndoAction(self, tr("&Undo")),
+            stack.createRedoAction(self, tr("&Redo")),
+        )
+        undo.setShortcuts(_Key.Undo)
+        redo.setShortcuts(_Key.Redo)
+        menu.addActions([undo, redo])
+        menu.addSeparator()
+        menu.addAction(tr("&Paste cells as a table"), QKeySequence(_Key.Paste), self._window.paste)
+
+    def _run_menu(self, menu: QMenu) -> None:
+        self._add(menu, tr("&Train again"), "Ctrl+R", lambda s: s.trainer.train())
+        self._add(menu, tr("&Play or pause"), "F5", lambda s: s.transport.toggle())
+        self._add(menu, tr("One step &back"), "F6", lambda s: s.trainer.step_back())
+        self._add(menu, tr("&One step"), "F7", lambda s: s.trainer.step())
+        self._add(menu, tr("&Stop"), "F8", lambda s: s.trainer.stop())
+
+    def _view_menu(self, menu: QMenu) -> None:
+        window = self._window
+        self._add(menu, tr("&Data"), "Ctrl+1", lambda s: window.show_studio(s.data_tab))
+        self._add(menu, tr("&Model"), "Ctrl+2", lambda s: window.show_studio(s.model_tab))
+        themes, group = menu.addMenu(tr("&Theme")), QActionGroup(self)
+        for mode, text in MODES.items():
+            action = group.addAction(themes.addAction(tr(text), partial(theme().set_mode, mode)))
+            action.setCheckable(True)
+            action.setChecked(mode == theme().mode)

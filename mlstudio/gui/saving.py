@@ -1,0 +1,86 @@
+"""Saving and exporting what is on screen."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from mlstudio.algorithms.base import Estimator
+from mlstudio.core.files import check_destination
+from mlstudio.exports.formats import export
+from mlstudio.exports.model_file import SUFFIX, save
+from mlstudio.exports.table_file import save_table
+from mlstudio.gui.file_dialogs import ask_where_to_save
+from mlstudio.gui.state.document import Document
+from mlstudio.gui.state.sources import Import
+from mlstudio.gui.state.trainer import Trainer
+from mlstudio.gui.text import say, tr
+from mlstudio.gui.worker import Worker
+
+
+class Saving(QObject):
+    """Takes the model at the moment of asking, so a run that goes on does not change it."""
+
+    done = Signal(str)
+    failed = Signal(object)
+
+    def __init__(self, parent: QWidget, document: Document, trainer: Trainer) -> None:
+        super().__init__(parent)
+        self._parent, self._document, self._trainer = parent, document, trainer
+        self.worker = Worker(self, "save")
+
+    def save_model(self) -> None:
+        self._write_model(tr("Save the model"), tr("mlstudio model"), SUFFIX, save)
+
+    def export_onnx(self) -> None:
+        self._write_model(tr("Export to ONNX"), tr("ONNX model"), ".onnx", export)
+
+    def save_table(self) -> None:
+        if (table := self._document.table) is None:
+            return
+
+        def write(path: Path) -> None:
+            self._write(
+                path, lambda: save_table(table, path), "", lambda: self._document.mark_saved(table)
+            )
+
+        name = f"{Path(table.name).stem}-edited.csv"
+        ask_where_to_save(self._parent, tr("Save the table"), tr("CSV table"), name, write)
+
+    def _write_model(
+        self, title: str, kind: str, suffix: str, writer: Callable[[Estimator, Path], None]
+    ) -> None:
+        frame, model, table = self._trainer.frame, self._trainer.model, self._document.table
+        if frame is None or model is None or table is None:
+            return
+        estimator = frame.estimator.with_model(model)
+        remarks = [say(caution) for caution in model.cautions()]
+
+        def write(path: Path) -> None:
+            self._write(path, lambda: writer(estimator, path), " ".join(remarks))
+
+        name = f"{Path(table.name).stem}-{estimator.key}{suffix}"
+        ask_where_to_save(self._parent, title, kind, name, write)
+
+    def _write(
+        self,
+        path: Path,
+        work: Callable[[], None],
+        remark: str,
+        then: Callable[[], None] | None = None,
+    ) -> None:
+        source = self._document.source
+        origin = source.content if isinstance(source, Import) else None
+
+        def write() -> list[None]:
+            check_destination(path, [origin] if isinstance(origin, Path) else [])
+            work()
+            return [None]
+
+        def written(_: None) -> None:
+            if then:
+                then()
+            self.done.emit(f"{tr('Saved {name}.', name=path.name)} {remark}".strip())
+
+        self.worker.then(write, written, self.failed.emit)

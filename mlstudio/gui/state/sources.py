@@ -1,0 +1,49 @@
+"""Where a table can come from. Each source loads on a worker thread."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mlstudio.data.gallery import Sample
+from mlstudio.data.options import ImportOptions
+
+if TYPE_CHECKING:
+    from mlstudio.data.table import Table
+
+
+@dataclass(frozen=True)
+class Import:
+    """A file, or text that was pasted."""
+
+    content: Path | str
+    options: ImportOptions = field(default_factory=ImportOptions)
+    roles: dict[str, Any] = field(default_factory=dict)
+    """The ``target``, ``ignore`` and ``kinds`` that the command line gave."""
+
+    def load(self) -> "Table":
+        from mlstudio.data.reading import read_table, read_text
+
+        if isinstance(self.content, Path):
+            return read_table(self.content, **asdict(self.options), **self.roles)
+        return read_text(self.content, **asdict(self.options), **self.roles)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A generated table; with no name, an empty one to paint on."""
+
+    name: str | None
+    title: str
+    size: int = 300
+    noise: float = 0.25
+    seed: int = 0
+
+    def load(self) -> "Table":
+        from mlstudio.data import playground
+
+        if self.name is None:
+            return playground.blank(self.title)
+        return playground.generate(self.name, self.size, self.noise, self.seed, self.title)
+
+
+Source = Import | Shape | Sample

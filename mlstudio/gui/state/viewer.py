@@ -1,0 +1,156 @@
+"""The plane on screen and the newest picture of it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QColor
+
+from mlstudio.core.messages import Message
+from mlstudio.gui.state.document import Document
+from mlstudio.gui.state.trainer import Trainer
+from mlstudio.gui.theme import theme
+from mlstudio.gui.worker import Worker
+from mlstudio.kernels.arrays import Longs
+from mlstudio.models.fitted import FittedModel
+from mlstudio.workflow.colours import Colour, Paints
+from mlstudio.workflow.opening_plane import opening_choice
+from mlstudio.workflow.painter import Painter, Picture, Request
+from mlstudio.workflow.planes import PlaneChoice
+from mlstudio.workflow.scene import Scene
+from mlstudio.workflow.stage import Stage
+from mlstudio.workflow.viewport import Viewport
+
+_LONGEST_TRAIL = 60
+
+
+class Viewer(QObject):
+    """Draws on a thread of its own, so the picture never waits behind training."""
+
+    axes_changed = Signal()
+    """The scene has other axes. The plot answers with a viewport that fits them."""
+    changed = Signal()
+    failed = Signal(object)
+
+    def __init__(self, document: Document, trainer: Trainer) -> None:
+        super().__init__(document)
+        self._document, self._trainer = document, trainer
+        self.worker = Worker(self, "draw", serial=True)
+        self._painter = Painter()
+        self.scene: Scene | None = None
+        self.picture: Picture | None = None
+        self._wish: PlaneChoice | None = None
+        """Another plane for the data of the scene."""
+        self._view: Viewport | None = None
+        self._asked: tuple[object, ...] = ()
+        document.opened.connect(self._clear)
+        for signal in (trainer.changed, document.selection_changed, theme().changed):
+            signal.connect(self._draw)
+
+    def choose(self, choice: PlaneChoice) -> None:
+        self._wish = choice
+        self._draw()
+
+    def set_viewport(self, view: Viewport | None) -> None:
+        """None while the plot is hidden."""
+        self._view = view
+        self._draw()
+
+    def select(self, rows: Longs) -> None:
+        """Select rows of the scene. A slice goes through a row that is selected alone."""
+        scene, stage = self.scene, self._trainer.stage
+        if not scene or not stage or stage.staging.table is not self._document.table:
+            return
+        if scene.data is stage.data:
+            anchor = int(rows[0]) if len(rows) == 1 and scene.plane.caption else None
+            self._wish = replace(scene.choice, anchor=anchor)
+            selection = np.zeros(len(stage.staging.table), bool)
+            selection[scene.table_rows(rows)] = True
+            self._document.select(selection)
+
+    def _clear(self) -> None:
+        self.worker.cancel()
+        self.scene = self.picture = self._wish = None
+        self._asked = ()
+        self.changed.emit()
+
+    def _draw(self) -> None:
+        trainer, stage, view = self._trainer, self._trainer.stage, self._view
+        if stage is None:
+            if trainer.error and self.scene:
+                self._clear()
+            return
+        colours, table = theme().colours, stage.staging.table
+        selection = self._document.selection if table is self._document.table else None
+        model, hurried = trainer.model, trainer.is_hurrying and trainer.is_current
+        asked = self._wish, stage, view, model, id(selection), colours, hurried
+        if view is None or asked == self._asked:
+            return
+        self._asked = asked
+        before, wish, earlier = self.scene, self._wish, self._earlier_models()
+        paints, painter = Paints(_rgb(colours.card), _rgb(colours.ink)), self._painter
+
+        def work() -> Iterator[Scene | Picture]:
+            scene = _scene(stage, before, wish, model)
+            if _has_other_axes(scene, before):
+                yield scene
+            else:
+                yield from painter.pictures(
+                    Request(scene, view, paints, model, earlier, selection, hurried)
+                )
+
+        self.worker.stream(
+            work, lambda result: self._receive(result, wish), self._fail, patient=True
+        )
+
+    def _earlier_models(self) -> tuple[FittedModel, ...]:
+        frame, models = self._trainer.frame, []
+        for moment in reversed(frame.moments[: self._trainer.position + 1] if frame else ()):
+            models += [moment.model] if moment.model else []
+            if moment.restart or len(models) > _LONGEST_TRAIL:
+                break
+        return tuple(reversed(models[1:]))
+
+    def _receive(self, result: Scene | Picture, wish: PlaneChoice | None) -> None:
+        if self._wish is wish:
+            self._wish = None
+            self._asked = (None, *self._asked[1:])
+        if isinstance(result, Scene):
+            self.scene, self.picture, self._asked = result, None, ()
+            self.axes_changed.emit()
+            self._draw()
+        else:
+            self.scene, self.picture = result.request.scene, result
+        self.changed.emit()
+
+    def _fail(self, message: Message) -> None:
+        self.picture = None
+        self.changed.emit()
+        self.failed.emit(message)
+
+
+def _rgb(code: str) -> Colour:
+    colour = QColor(code)
+    return colour.red(), colour.green(), colour.blue()
+
+
+def _scene(
+    stage: Stage, before: Scene | None, wish: PlaneChoice | None, model: FittedModel | None
+) -> Scene:
+    """Keep the axes across edits and algorithms, for as long as the target stays."""
+    data, choice = stage.data, None
+    if before is not None:
+        choice = wish or before.choice
+        if before.data is data and choice == before.choice:
+            return before
+        if before.data is not data:
+            supervised = "clustering" not in (data.problem, before.data.problem)
+            retargeted = supervised and data.target.name != before.data.target.name
+            choice = None if retargeted else choice.carried(before.data, data)
+    choice = choice or opening_choice(data, model if model and model.finished else None)
+    return Scene(data, choice, stage.test_rows)
+
+
+def _has_other_axes(scene: Scene, before: Scene | None) -> bool:
+    return before is None or scene.plane.axes != before.plane.axes

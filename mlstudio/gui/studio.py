@@ -1,0 +1,91 @@
+"""The window once a table is open: the sidebar and the tabs over one shared state."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
+
+from mlstudio.algorithms.catalog import algorithm_for, configured
+from mlstudio.core.errors import InputError
+from mlstudio.gui.data.data_tab import DataTab
+from mlstudio.gui.file_dialogs import ask_for_table
+from mlstudio.gui.panels.model_tab import ModelTab
+from mlstudio.gui.panels.runs import Runs
+from mlstudio.gui.panels.sidebar import Sidebar
+from mlstudio.gui.panels.transport import Transport
+from mlstudio.gui.saving import Saving
+from mlstudio.gui.state.document import Document
+from mlstudio.gui.state.setup import Setup
+from mlstudio.gui.state.sources import Import
+from mlstudio.gui.state.trainer import Trainer
+from mlstudio.gui.state.viewer import Viewer
+from mlstudio.gui.text import tr
+from mlstudio.gui.widgets import button, column, icon, row
+
+
+class Studio(QWidget):
+    failed = Signal(object)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.setup = Setup(document)
+        self.trainer = Trainer(document, self.setup)
+        self.viewer = Viewer(document, self.trainer)
+        self.saving = Saving(self, document, self.trainer)
+        self.viewer.failed.connect(self.failed)
+        self.saving.failed.connect(self.failed)
+
+    def build(self) -> Iterator[None]:
+        """Make the widgets, pausing between the parts so that the event loop can run."""
+        document, setup, trainer = self._document, self.setup, self.trainer
+        icon("play")
+        yield
+        self.sidebar = Sidebar(document, setup, trainer)
+        self.sidebar.form.validation_wanted.connect(self._ask_for_validation)
+        self.transport, self.runs = Transport(trainer), Runs(setup, trainer)
+        yield
+        self.model_tab = ModelTab(document, trainer, self.viewer)
+        yield
+        self.data_tab = DataTab(document, setup)
+        yield
+        self.tabs, self._pages = QTabBar(expanding=False), QStackedWidget()
+        for title, page in ((tr("Data"), self.data_tab), (tr("Model"), self.model_tab)):
+            self.tabs.addTab(title)
+            self._pages.addWidget(page)
+        self.tabs.currentChanged.connect(self._show_tab)
+        self.export_button = button(tr("Export") + "   ")
+        self.export_menu = QMenu(self)
+        self.export_menu.addAction(tr("Save the model…"), self.saving.save_model)
+        self.export_menu.addAction(tr("Export to ONNX…"), self.saving.export_onnx)
+        self.export_button.setMenu(self.export_menu)
+        top = row(self.tabs, (self.runs, 1), self.export_button)
+        main = column(top, (self._pages, 1), self.transport, margin=(12, 6, 12, 10))
+        self.setLayout(row(self.sidebar, (main, 1), spacing=0))
+        self.show_page(self.model_tab)
+        document.opened.connect(lambda: self.show_page(self.model_tab))
+        trainer.changed.connect(lambda: self.export_button.setEnabled(trainer.model is not None))
+
+    def show_page(self, page: QWidget) -> None:
+        self.tabs.setCurrentIndex(self._pages.indexOf(page))
+
+    def configure(self, key: str | None, assignments: list[str]) -> None:
+        """Take an algorithm and its settings as they were typed at the command line."""
+        try:
+            algorithm = algorithm_for(key or self.setup.key, self.setup.problem)
+            self.setup.adopt(configured(algorithm, assignments))
+        except InputError as error:
+            self.failed.emit(error.message)
+
+    def _show_tab(self, index: int) -> None:
+        self._pages.setCurrentIndex(index)
+        self.transport.setVisible(self._pages.currentWidget() is not self.data_tab)
+
+    def _ask_for_validation(self) -> None:
+        def read(path: Path) -> None:
+            self._document.worker.call(
+                Import(path).load, self.setup.set_validation, self.failed.emit
+            )
+
+        ask_for_table(self, tr("Open validation rows"), read)

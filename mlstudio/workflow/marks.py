@@ -1,0 +1,69 @@
+"""What a point says besides its colour, and the sprites that say it."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlstudio.kernels.arrays import Cube, Matrix
+from mlstudio.kernels.raster import FILL, INK, PAPER, SELECTED
+
+WRONG, SUPPORT, VIOLATOR, TEST = 1, 2, 4, 8
+"""The bits of a mark, with ``SELECTED``."""
+
+SIZES = (1.0, 0.55, 0.75, 1.35, 1.75, 2.2)
+"""Multiples of the radius. A row has the first, unless the model gives rows a weight."""
+
+_RADIUS_BY_CROWD = ((60, 5.5), (500, 4.2), (2500, 3.3), (12_000, 2.3), (80_000, 1.4))
+_TINY = 1.0
+
+
+def radius_for(n_points: int) -> float:
+    return next((radius for most, radius in _RADIUS_BY_CROWD if n_points <= most), _TINY)
+
+
+@lru_cache(maxsize=32)
+def sprites_for(radius: float, pixel_ratio: float, weighted: bool = False) -> NDArray[np.float32]:
+    """Covers of shape (sizes, marks, side, side, paints), for a point of this radius."""
+    radii = radius * np.array(SIZES if weighted else SIZES[:1])
+    if radius <= _TINY:
+        side = round(2 * pixel_ratio)
+    else:
+        side = 2 * int((radii.max() + (3.5 if radius > 2 else 0.5)) * pixel_ratio) + 1
+    offsets = (np.arange(side) - (side - 1) / 2) / pixel_ratio
+    x, y = np.meshgrid(offsets, offsets)
+    marks = range(2 * SELECTED)
+    sprites = [[_sprite(mark, x, y, r, pixel_ratio, radius > 2) for mark in marks] for r in radii]
+    return np.array(sprites, np.float32)
+
+
+def _sprite(mark: int, x: Matrix, y: Matrix, radius: float, sharpness: float, roomy: bool) -> Cube:
+    cover = np.zeros((*x.shape, 3))
+
+    def paint(which: int, distance: Matrix, opacity: float = 1) -> None:
+        """Lay a paint over all that is within the outline at distance zero."""
+        alpha = opacity * np.clip(0.5 - distance * sharpness, 0, 1)
+        cover[:] *= 1 - alpha[..., None]
+        cover[..., which] += alpha
+
+    centre = np.hypot(x, y)
+    if not roomy:
+        paint(FILL, centre - radius - 0.2, 0.9)
+        paint(INK, centre - radius - 0.2, 1 if mark & SELECTED else 0.45 if mark & WRONG else 0)
+        return cover
+    outline = np.maximum(np.abs(x), np.abs(y)) - 0.9 * radius if mark & TEST else centre - radius
+    if mark & SELECTED:
+        paint(INK, outline - 3.2)
+        paint(PAPER, outline - 1.2)
+    elif mark & (SUPPORT | VIOLATOR):
+        ring = np.abs(outline - 2) - 0.5
+        dashes = np.cos(6 * np.arctan2(y, x)) < 0 if mark & VIOLATOR else False
+        paint(INK, np.where(dashes, 9, ring), 0.55 if mark & VIOLATOR else 0.95)
+    paint(PAPER, outline - 0.7, 0.75)
+    paint(FILL, outline)
+    if mark & WRONG:
+        cross = np.minimum(np.abs(x - y), np.abs(x + y)) / 2**0.5 - 0.14 * radius
+        cross = np.maximum(cross, centre - radius - 2.2)
+        paint(PAPER, cross - 0.6, 0.6)
+        paint(INK, cross)
+    return cover

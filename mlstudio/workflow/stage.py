@@ -1,0 +1,58 @@
+"""A table made ready for training: done once, however many runs follow."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mlstudio.algorithms.base import with_validation
+from mlstudio.algorithms.catalog import KEYS, algorithm_for, mismatch
+from mlstudio.core.errors import InputError
+from mlstudio.core.messages import Message, msg
+from mlstudio.data.dataset import Dataset
+from mlstudio.data.preparing import dataset_from
+from mlstudio.data.schema import Problem
+from mlstudio.data.table import Table
+from mlstudio.kernels.arrays import Longs
+from mlstudio.workflow.headline import split_for_testing
+
+
+@dataclass(frozen=True)
+class Staging:
+    """What a stage is made from. Tables compare by identity."""
+
+    table: Table
+    problem: Problem
+    hold_out: bool = False
+    validation: Table | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    staging: Staging
+    data: Dataset
+    """All usable rows."""
+    training: Dataset
+    test: Dataset | None
+    test_rows: Longs | None
+    """Where the test rows are in ``data``."""
+    objections: Mapping[str, Message]
+    """Why an algorithm does not suit these rows, by key."""
+
+
+def prepare(staging: Staging) -> Stage:
+    data = training = dataset_from(staging.table, staging.problem)
+    test = test_rows = None
+    if staging.hold_out and staging.problem != "clustering":
+        if len(data) < 2:
+            raise InputError(msg("There are too few rows to hold any out."))
+        known, test_rows = split_for_testing(data)
+        training, test = data.take(known), data.take(test_rows)
+    if staging.validation is not None:
+        training = with_validation(training, staging.validation)
+    problem = staging.table.problem
+    objections = {}
+    for key in KEYS:
+        if len(training) and not mismatch(key, problem):
+            estimator = algorithm_for(key, problem)()
+            if estimator.problem == staging.problem and (why := estimator.objection(training)):
+                objections[key] = why
+    return Stage(staging, data, training, test, test_rows, objections)
