@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from mlstudio.core.messages import Message, msg
+from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.tasks import report
 from mlstudio.data.dates import is_date
 from mlstudio.data.kinds import categorical, finite, with_kind
@@ -38,6 +38,8 @@ def typed_columns(
         values = _values(raw, candidate, notices)
         if values.dtype == pl.Float64:
             values = finite(values, notices)
+        elif candidate is not None and isinstance(values.dtype, pl.Enum):
+            notices += _case_notices(raw.cells.name, values.dtype.categories)
         column = Column(values, raw.role, raw.reason)
         columns.append(replace(with_kind(column, raw.kind or column.kind), conversion=None))
     return tuple(columns)
@@ -58,6 +60,7 @@ def _apparent_kind(text: pl.Series) -> Kind | None:
     known = text.drop_nulls()
     if known.is_empty():
         return "numeric"
+    known = known.gather_every(len(known) // 50_000 + 1)
     with_digits = known.filter(known.str.contains(r"\d"))
     sample = with_digits.gather_every(len(with_digits) // _SAMPLE + 1).to_list()
     if 2 * sum(map(is_number, sample)) > len(sample):
@@ -69,17 +72,17 @@ def _values(raw: RawColumn, found: Parsed | Spellings | None, notices: list[Mess
     if found is None:
         return raw.cells
     if isinstance(found, Spellings):
-        return _words(raw, found.by_row(found.text))
+        return _words(raw, found, found.text)
     spellings = found.spellings
     if raw.kind != found.kind and found.unreadable.any():
         if raw.kind is None and _has_strays(raw, found):
             notices.append(_stray_notice(found))
-        return _words(raw, spellings.by_row(spellings.text))
+        return _words(raw, spellings, spellings.text)
     if raw.kind in ("categorical", "text"):
-        return _words(raw, spellings.by_row(spellings.value_text))
+        return _words(raw, spellings, spellings.value_text)
     values = found.values(notices)
     if raw.kind is None and found.kind == "numeric" and are_codes(spellings.value_text, values):
-        return _words(raw, spellings.by_row(spellings.value_text))
+        return _words(raw, spellings, spellings.value_text)
     if raw.numbers is None:
         return values
     return values.fill_null(with_kind(Column(raw.numbers), found.kind).values)
@@ -107,8 +110,28 @@ def _stray_notice(found: Parsed) -> Message:
     )
 
 
-def _words(raw: RawColumn, text: pl.Series) -> pl.Series:
-    text = replace(raw, cells=text).text()
+def _case_notices(name: str, levels: pl.Series) -> list[Message]:
+    """Words such as Male and male were probably meant as one; letters such as a and A were not."""
+    words = levels.head(1000).filter(levels.head(1000).str.len_chars() > 1)
+    folded = words.str.to_lowercase()
+    twins = folded.filter(folded.is_duplicated())
+    if twins.is_empty():
+        return []
+    return [
+        msg(
+            "'{name}' has categories that differ only in case ({levels}); they were kept apart.",
+            name=name,
+            levels=listing(words.filter(folded == twins[0])),
+        )
+    ]
+
+
+def _words(raw: RawColumn, spellings: Spellings, text: pl.Series) -> pl.Series:
+    if raw.numbers is None and raw.kind != "text" and not _is_wordy(text.drop_nulls()):
+        categories = spellings.categories(text)
+        if categories is not None and categories.count() > 2 * len(text):
+            return categories
+    text = replace(raw, cells=spellings.by_row(text)).text()
     if raw.kind == "text" or (raw.kind is None and _is_text(text.drop_nulls())):
         return text
     return categorical(text)
@@ -119,6 +142,9 @@ def _is_text(known: pl.Series) -> bool:
     distinct = known.n_unique() if len(known) < 100_000 else known.approx_n_unique()
     if not isinstance(distinct, int) or distinct <= _FEW_LEVELS:
         return distinct == len(known) >= _FEWEST_ROWS_OF_TEXT
+    return _is_wordy(known) or distinct > _NEARLY_ALL_DIFFERENT * len(known)
+
+
+def _is_wordy(known: pl.Series) -> bool:
     lengths = known.head(1000).str.len_chars()
-    wordy = lengths.sum() > _SENTENCE_LENGTH * len(lengths)
-    return wordy or distinct > _NEARLY_ALL_DIFFERENT * len(known)
+    return lengths.sum() > _SENTENCE_LENGTH * len(lengths)

@@ -1,5 +1,6 @@
 """Changing a column from one kind to another."""
 
+import math
 from dataclasses import replace
 from typing import get_args
 
@@ -7,13 +8,14 @@ import polars as pl
 
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, msg, suggestion
-from mlstudio.core.tasks import checkpoint
 from mlstudio.data.dates import MOMENT, read_dates, spell_dates
 from mlstudio.data.numbers import spell_numbers
 from mlstudio.data.parsing import Conventions, Parsed
 from mlstudio.data.schema import Kind
-from mlstudio.data.spellings import Spellings
+from mlstudio.data.spellings import Spellings, categorical
 from mlstudio.data.table import Column
+
+__all__ = ["categorical", "check_kind", "finite", "with_kind"]
 
 _SECONDS_OF_YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_799)
 
@@ -24,17 +26,9 @@ def check_kind(kind: str) -> None:
         raise InputError(msg("There is no kind '{kind}'; {hint}", kind=kind, hint=hint))
 
 
-def categorical(series: pl.Series) -> pl.Series:
-    """Strings as an ``Enum`` whose levels are in first-seen order."""
-    levels = series.unique(maintain_order=True).drop_nulls()
-    checkpoint()
-    return series.cast(pl.Enum(levels))
-
-
 def finite(numbers: pl.Series, notices: list[Message]) -> pl.Series:
     """With null for NaN and, with a notice, for infinity."""
-    usable = numbers.is_finite()
-    if usable.all():
+    if math.isfinite(numbers.sum()):
         return numbers
     if infinite := numbers.is_infinite().sum():
         notices.append(
@@ -44,7 +38,7 @@ def finite(numbers: pl.Series, notices: list[Message]) -> pl.Series:
                 n=infinite,
             )
         )
-    return numbers.set(~usable, None)
+    return numbers.set(~numbers.is_finite(), None)
 
 
 def with_kind(column: Column, kind: Kind) -> Column:

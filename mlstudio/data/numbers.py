@@ -49,13 +49,15 @@ def read_numbers(text: pl.Series) -> TwoReadings:
     return TwoReadings((point, comma))
 
 
+def _cast(text: pl.Series, mark: str) -> pl.Series:
+    if mark == ",":
+        text = text.str.replace_many([".", ","], ["_", "."])
+    return text.cast(pl.Float64, strict=False)
+
+
 def _read(text: pl.Series, mark: str) -> pl.Series:
     """Bare numbers take one cast; only the rest go through the grammar."""
-    if mark == ".":
-        numbers = text.cast(pl.Float64, strict=False)
-    else:
-        with_point = text.str.replace_many([".", ","], ["_", "."])
-        numbers = with_point.cast(pl.Float64, strict=False)
+    numbers = _cast(text, mark)
     rest = (numbers.is_null() & text.is_not_null()).arg_true()
     if rest.is_empty():
         return numbers
@@ -77,14 +79,14 @@ def _read_dressed(text: pl.Series, mark: str) -> pl.Series:
     return numbers.scatter(fits, text.gather(fits).to_frame().select(value).to_series())
 
 
-def bare_numbers(cells: pl.Series) -> pl.Series | None:
+def bare_numbers(cells: pl.Series, mark: str) -> pl.Series | None:
     """The numbers, if each cell is missing or is a number as a program would write it."""
-    numbers = cells.cast(pl.Float64, strict=False)
+    numbers = _cast(cells, mark)
     if numbers.null_count() == cells.null_count():
         return numbers
     rest = (numbers.is_null() & cells.is_not_null()).arg_true()
     text = without_missing_words(stripped(cells.gather(rest)))
-    padded = text.cast(pl.Float64, strict=False)
+    padded = _cast(text, mark)
     return numbers.scatter(rest, padded) if padded.count() == text.count() else None
 
 
@@ -93,17 +95,14 @@ def are_whole(numbers: pl.Series) -> bool:
 
 
 def are_inexact(numbers: pl.Series) -> bool:
-    return bool((numbers.abs() >= EXACT_BELOW).any())
+    ends = numbers.min(), numbers.max()
+    return any(isinstance(end, float) and abs(end) >= EXACT_BELOW for end in ends)
 
 
 def are_codes(text: pl.Series, numbers: pl.Series) -> bool:
     """Whether these are strings of digits that would lose leading zeros or last digits."""
-    digits = all(part.str.contains(r"^ *[0-9]+ *$").all() for part in (text.head(100), text))
-    return digits and (has_leading_zeros(text) or are_inexact(numbers))
-
-
-def has_leading_zeros(text: pl.Series) -> bool:
-    return bool(text.str.contains(r"^\s*0[0-9]").any())
+    digits = all(part.str.contains(r"^[0-9]+$").all() for part in (text.head(100), text))
+    return digits and (text.str.contains(r"^0[0-9]").any() or are_inexact(numbers))
 
 
 def spell_numbers(numbers: pl.Series) -> pl.Series:

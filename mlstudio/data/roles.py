@@ -51,9 +51,12 @@ def guess_roles(
         c for c in table.features if c.kind == "numeric" and reasons[c.name] == _identifier()
     ]
     useful = [c for c in table.features if reasons[c.name] is None]
-    if table.target is None and useful and len(useful) + len(identifiers) > 1:
-        guess = _likely_target(useful, table)
-        useful.remove(guess)
+    candidates = [c for c in table.features if reasons[c.name] is None or _is_named_target(c)]
+    if table.target is None and candidates and len({*candidates, *identifiers}) > 1:
+        guess = _likely_target(candidates, table)
+        useful, identifiers = (
+            [c for c in some if c is not guess] for some in (useful, identifiers)
+        )
         table = replace(table.with_target(guess.name), target_guessed=True)
     if identifiers and not useful:
         reasons[identifiers[-1].name] = None
@@ -62,8 +65,8 @@ def guess_roles(
 
 
 def _settled(column: Column, reason: Message | None) -> Column:
-    if column.role == "target" and column.kind == "text":
-        return with_kind(column, "categorical")
+    if column.role == "target":
+        return with_kind(column, "categorical") if column.kind == "text" else column
     return replace(column, role="ignored", reason=reason) if reason else column
 
 
@@ -73,8 +76,15 @@ def _words(name: str) -> str:
     return " ".join(re.split(r"[\s_.:\-]+", spaced.lower())).strip()
 
 
-def _likely_target(useful: Sequence[Column], table: Table) -> Column:
-    candidates = [column for column in useful if column.kind != "datetime"] or useful
+def _is_named_target(column: Column) -> bool:
+    """Such a column is the target even with one class, so that training can say what is wrong."""
+    words = _words(column.name)
+    named = any(names.fullmatch(words) for names in (*_TARGET_NAMES, _USUAL_LAST_NAMES))
+    return named and column.kind != "text" and column.values.count() > 0
+
+
+def _likely_target(columns: Sequence[Column], table: Table) -> Column:
+    candidates = [column for column in columns if column.kind != "datetime"] or columns
     words = {column: _words(column.name) for column in candidates}
     first, last = candidates[0], candidates[-1]
     if any(names.fullmatch(words[last]) for names in (*_TARGET_NAMES[:-1], _USUAL_LAST_NAMES)):

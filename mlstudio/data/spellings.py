@@ -47,8 +47,24 @@ def without_missing_words(text: pl.Series) -> pl.Series:
     return text.set(missing, None) if missing.any() else text
 
 
+def categorical(series: pl.Series) -> pl.Series:
+    """Strings as an ``Enum`` whose levels are in first-seen order."""
+    for part in (series.head(2000), series):  # The first rows usually hold every level.
+        checkpoint()
+        levels = part.unique(maintain_order=True).drop_nulls()
+        if len(part) == len(series) or len(levels) < 100:
+            values = series.cast(pl.Enum(levels), strict=False)
+            if values.null_count() == series.null_count():
+                break
+    return values
+
+
+def levels_of(values: pl.Series) -> pl.Series:
+    return values.dtype.categories if isinstance(values.dtype, pl.Enum) else values.clear()
+
+
 def _tidied(text: pl.Series) -> pl.Series:
-    cell = pl.first().str.strip_chars(_BLANKS).str.replace_all("\r\n", "\n", literal=True)
+    cell = pl.first().str.strip_chars(_BLANKS).str.replace_many({"\r\n": "\n", "\xa0": " "})
     return text.to_frame().select(pl.when(~cell.is_in(ALWAYS_MISSING)).then(cell)).to_series()
 
 
@@ -60,13 +76,12 @@ class Spellings:
         self._positions: pl.Series | None = None
         if isinstance(cells.dtype, pl.Enum):
             self._positions = cells.to_physical()
-            cells = cells.dtype.categories
+            cells = levels_of(cells)
             used = pl.int_range(len(cells), eager=True).is_in(self._positions.unique().to_list())
             cells = cells.set(~used, None)
         elif len(cells) > 2000 and cells.gather_every(len(cells) // 2000).n_unique() < 500:
-            distinct = cells.unique(maintain_order=True).drop_nulls()
-            self._positions = cells.cast(pl.Enum(distinct)).to_physical()
-            cells = distinct
+            repeating = categorical(cells)
+            self._positions, cells = repeating.to_physical(), levels_of(repeating)
         self.text = in_slices(cells, _tidied)
 
     @cached_property
@@ -77,6 +92,12 @@ class Spellings:
     def by_row(self, each: pl.Series) -> pl.Series:
         """From something for each entry of ``text`` to something for each row."""
         return (each if self._positions is None else each.gather(self._positions)).alias(self.name)
+
+    def categories(self, text: pl.Series) -> pl.Series | None:
+        """``text`` as categories for each row, if the spellings are plainly few."""
+        if self._positions is None or len(text) * 10 > len(self._positions):
+            return None
+        return self.by_row(categorical(text))
 
     def first(self, where: pl.Series) -> tuple[int, str]:
         """The number, counted from 1, and the text of the first row that is marked."""

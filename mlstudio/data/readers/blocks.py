@@ -12,7 +12,8 @@ import polars as pl
 
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import msg
-from mlstudio.data.numbers import bare_numbers, has_leading_zeros
+from mlstudio.core.tasks import checkpoint
+from mlstudio.data.numbers import bare_numbers
 from mlstudio.data.readers.dialect import Dialect
 from mlstudio.data.readers.layout import Row
 from mlstudio.data.readers.raw import text_columns
@@ -20,6 +21,7 @@ from mlstudio.data.readers.source import count_byte, lines_of
 from mlstudio.data.readers.trimming import TOTAL
 
 _SCAN_BYTES = 2**17
+_NOT_A_COUNT = r"^\s*0[0-9]|[0-9]\.|\.[0-9]|[0-9]{16}"
 
 
 @dataclass
@@ -33,10 +35,12 @@ class Splitter:
     headed: bool
     line: int
     """The number of the next line."""
-    numeric: dict[str, bool] = field(default_factory=dict)
-    """The columns to parse as numbers straight away, and whether each has been whole so far."""
+    numeric: dict[str, str] = field(default_factory=dict)
+    """The columns to parse straight away, each with its decimal mark, or none for whole numbers."""
     misjudged: set[str] = field(default_factory=set)
     """Those of them whose text turned out to be needed."""
+    missing: dict[str, str] = field(default_factory=dict)
+    """How each of them has spelled a missing value, for polars to expect."""
     notes: list[Row] = field(default_factory=list)
     """Short rows that are a footer if no data follows."""
     comments: int = 0
@@ -46,66 +50,76 @@ class Splitter:
         if frame is None:
             columns = text_columns(self._rows(block), self.width)
             frame = pl.DataFrame({str(i): cells for i, cells in enumerate(columns)})
-        return self.with_numbers(frame)
+        return self._with_numbers(frame)
 
-    def with_numbers(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def expect_numbers(self, numeric: dict[str, str], first: pl.DataFrame) -> pl.DataFrame:
+        """Parse these columns of the first block, and those that pass in all further ones."""
+        self.numeric = numeric
+        parsed = self._with_numbers(first)
+        failed, self.misjudged = self.misjudged, set()
+        self.numeric = {name: mark for name, mark in numeric.items() if name not in failed}
+        return parsed.with_columns(first[name] for name in failed)
+
+    def _with_numbers(self, frame: pl.DataFrame) -> pl.DataFrame:
         schema = frame.schema
-        unparsed = [frame[name] for name in self.numeric if schema[name] == pl.String]
-        return frame.with_columns(map(self._parsed, unparsed)) if unparsed else frame
+        parsed = [self._parsed(frame[name]) for name in self.numeric if schema[name] == pl.String]
+        return frame.with_columns(pl.col(pl.Int64).cast(pl.Float64), *parsed)
 
     def _parsed(self, cells: pl.Series) -> pl.Series:
-        numbers = None if cells.name in self.misjudged else bare_numbers(cells)
-        if numbers is None or (self.numeric[cells.name] and has_leading_zeros(cells)):
-            self.misjudged.add(cells.name)
+        checkpoint()
+        name, mark = cells.name, self.numeric[cells.name]
+        numbers = None if name in self.misjudged else bare_numbers(cells, mark or ".")
+        if numbers is None or (not mark and cells.str.contains(_NOT_A_COUNT).any()):
+            self.misjudged.add(name)
             return cells.clear(len(cells)).cast(pl.Float64)
+        if numbers.null_count() > cells.null_count():
+            self.missing[name] = cells.filter(numbers.is_null()).drop_nulls()[0]
         return numbers
 
     def _regular(self, block: bytes) -> pl.DataFrame | None:
         separator, quote = self.dialect.separator.encode(), self.dialect.quote.encode()
         quoted = quote in block
-        if (
-            len(separator) > 1
-            or self.dialect.escape
-            or (quoted and _has_loose_quotes(block, separator, quote))
-        ):
+        if len(separator) > 1 or self.dialect.escape:
+            return None
+        if quoted and (separator == b" " or _has_loose_quotes(block, separator, quote)):
             return None
         if separator == b" ":
-            if quoted:
-                return None
             block = _single_spaced(block)
-        may_be_codes = any(self.numeric.values()) and _has_zero_before_digit(block)
-        direct = {name for name, whole in self.numeric.items() if not (whole and may_be_codes)}
+        direct = {name: mark for name, mark in self.numeric.items() if name not in self.misjudged}
+        if not all(direct.values()) and _has_zero_before_digit(block):
+            direct = {name: mark for name, mark in direct.items() if mark}
         frame = self._read(block, direct)
         if frame is None and direct:
-            frame = self._read(block, set())
-        if frame is None or not self._is_complete(frame, block, quoted):
+            frame = self._read(block, {})
+        if frame is None:
             return None
+        # polars refuses long rows but pads short ones, which shows in the count of separators.
+        if frame.to_series(self.width - 1).has_nulls():
+            found = _count_outside_text(separator, block, frame if quoted else pl.DataFrame())
+            if found != len(frame) * (self.width - 1):
+                return None
         self.line += count_byte(block, b"\n") if quoted else len(frame)
         return frame
 
-    def _read(self, block: bytes, direct: set[str]) -> pl.DataFrame | None:
-        names = map(str, range(self.width))
+    def _read(self, block: bytes, direct: dict[str, str]) -> pl.DataFrame | None:
+        types = {name: pl.Float64() if mark else pl.Int64() for name, mark in direct.items()}
+        comma = "," in direct.values()
         try:
-            return pl.read_csv(
+            frame = pl.read_csv(
                 block,
                 has_header=False,
                 separator=self.dialect.separator,
                 quote_char=self.dialect.quote,
-                schema={name: pl.Float64() if name in direct else pl.String() for name in names},
+                decimal_comma=comma,
+                null_values={n: word for n, word in self.missing.items() if n in direct} or None,
+                schema={n: types.get(n, pl.String()) for n in map(str, range(self.width))},
             )
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, OSError):  # The second if the bytes look packed.
             return None
-
-    def _is_complete(self, frame: pl.DataFrame, block: bytes, quoted: bool) -> bool:
-        """polars refuses long rows but pads short ones, which shows in the count of separators."""
-        if not frame.to_series(self.width - 1).has_nulls():
-            return True
-        separator = self.dialect.separator
-        found = count_byte(block, separator.encode())
-        if quoted:
-            inside = pl.col(pl.String).str.count_matches(separator, literal=True).sum()
-            found -= sum(counts.item() for counts in frame.select(inside))
-        return found == len(frame) * (self.width - 1)
+        # Beside decimal commas, polars would take the point of 1.234 for one as well.
+        return (
+            None if comma and b"." in block and _count_outside_text(b".", block, frame) else frame
+        )
 
     def _rows(self, block: bytes) -> Iterator[list[str]]:
         width, after_gap = self.width, False
@@ -145,6 +159,11 @@ class Splitter:
                 expected=self.fewest if len(row.cells) < self.fewest else self.width,
             )
         )
+
+
+def _count_outside_text(mark: bytes, block: bytes, frame: pl.DataFrame) -> int:
+    inside = pl.col(pl.String).str.count_matches(mark.decode(), literal=True).sum()
+    return count_byte(block, mark) - sum(counts.item() for counts in frame.select(inside))
 
 
 def _pieces(block: bytes) -> Iterator[np.ndarray]:

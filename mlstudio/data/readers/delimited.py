@@ -10,8 +10,9 @@ import polars as pl
 
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import msg
+from mlstudio.core.tasks import checkpoint
 from mlstudio.data import limits
-from mlstudio.data.numbers import are_inexact, are_whole, bare_numbers, is_number
+from mlstudio.data.numbers import DECIMAL_MARKS, are_inexact, bare_numbers, is_number
 from mlstudio.data.readers import orange
 from mlstudio.data.readers.blocks import Splitter
 from mlstudio.data.readers.dialect import ONE_COLUMN, Dialect, guess_dialect
@@ -21,7 +22,8 @@ from mlstudio.data.readers.source import Source, lines_of
 from mlstudio.data.readers.trimming import footer_notice, trimmed
 
 _EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?\s*')
-_CERTAIN_POINT = r"^\s*-?0?\.[0-9]|\.([0-9]{1,2}|[0-9]{4,})\s*$|[0-9]{4}\.|\.[0-9]*[eE]"
+_PROOF = r"^\s*-?0?D[0-9]|D([0-9]{1,2}|[0-9]{4,})\s*$|[0-9]{4}D|D[0-9]*[eE]"
+"""A number in which the mark D cannot be one that groups thousands."""
 
 
 def read_delimited(source: Source, reading: Reading) -> list[RawColumn]:
@@ -130,18 +132,16 @@ def _read_body(
     """
     barred: set[str] = set()
     while True:
-        splitter = replace(fresh, numeric={}, misjudged=set(), notes=[])
+        splitter = replace(fresh, numeric={}, misjudged=set(), missing={}, notes=[])
         frame = _split_all(source, splitter, names, barred, reading)
-        wholes = [frame[name] for name, whole in splitter.numeric.items() if whole]
-        misjudged = splitter.misjudged | {
-            numbers.name for numbers in wholes if not are_whole(numbers) or are_inexact(numbers)
-        }
+        wholes = [name for name, mark in splitter.numeric.items() if not mark]
+        misjudged = splitter.misjudged | {name for name in wholes if are_inexact(frame[name])}
         if not misjudged:
             break
         barred |= misjudged
-        del frame, wholes
-    if not all(splitter.numeric.values()):
-        reading.conventions.shown["numeric"].add(0)
+        del frame
+    proven = {DECIMAL_MARKS.index(mark) for mark in splitter.numeric.values() if mark}
+    reading.conventions.shown["numeric"] |= proven
     if splitter.comments:
         reading.remark(msg("Left out {n:# comment line|# comment lines}.", n=splitter.comments))
     if splitter.notes:
@@ -156,8 +156,8 @@ def _split_all(
     height = 0
     for position, block in enumerate(_body_blocks(source, splitter)):
         if position == 1:
-            splitter.numeric = _numeric_columns(frames[0], names, barred, reading)
-            frames[0] = splitter.with_numbers(frames[0])
+            numeric = _numeric_columns(frames[0], names, barred, reading)
+            frames[0] = splitter.expect_numbers(numeric, frames[0])
         frames.append(splitter.split(block))
         height += len(frames[-1])
         limits.check_shape(height, splitter.width)
@@ -170,23 +170,26 @@ def _split_all(
 
 def _numeric_columns(
     first: pl.DataFrame, names: Sequence[str], barred: set[str], reading: Reading
-) -> dict[str, bool]:
-    """The columns whose text cannot matter: whole numbers, or ones that prove a decimal point."""
-    found: dict[str, bool] = {}
-    if isinstance(reading.keep_text, bool):
-        return found
+) -> dict[str, str]:
+    """The columns whose text cannot matter: whole numbers, or ones that prove their mark."""
+    found: dict[str, str] = {}
     # A name that is not in the header is one that a blank or repeated name will be given.
-    if not reading.keep_text <= set(names):
+    if isinstance(reading.keep_text, bool) or not reading.keep_text <= set(names):
         return found
+    marks = [mark for mark in DECIMAL_MARKS if reading.options.decimal in (None, mark)]
+    if reading.conventions.separator == "," and "," in marks:
+        marks.remove(",")
     for name, cells in zip(names, first.head(1000), strict=True):
+        checkpoint()
         if name in reading.keep_text or cells.name in barred:
             continue
-        numbers = bare_numbers(cells)
-        if numbers is None or not numbers.count():
-            continue
-        if cells.str.contains(_CERTAIN_POINT).any():
-            if reading.options.decimal != ",":
-                found[cells.name] = False
-        elif are_whole(numbers) and not cells.str.contains(".", literal=True).any():
-            found[cells.name] = True
+        for mark in marks:
+            numbers = bare_numbers(cells, mark)
+            if numbers is None or not numbers.count():
+                continue
+            if cells.str.contains(_PROOF.replace("D", f"[{mark}]")).any():
+                found[cells.name], marks = mark, [mark]
+            elif not cells.str.contains(r"[0-9][.,eE]|[.,][0-9]").any():
+                found[cells.name] = ""
+            break
     return found

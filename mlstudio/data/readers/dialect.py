@@ -20,7 +20,7 @@ ONE_COLUMN = "\x1f"
 _CANDIDATES = ("\t", ";", "|", ",", "，")
 _LEFT_OVER = re.compile(r'[\t|"]|[,;](?! )')
 
-csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_BYTES))
 
 
 @dataclass(frozen=True)
@@ -147,5 +147,11 @@ def _is_aligned(rows: Sequence[Sequence[str]]) -> bool:
     numbers = sum(map(is_number, rows[-1]))
     if all(len(row) == width for row in rows):
         return numbers > 0 or (width > 2 and len(rows) > 3)
+    if (
+        numbers
+        and width > 2
+        and [len(row) for row in rows] == [width - 1] + [width] * len(rows[1:])
+    ):
+        return True
     alike = sum(len(row) == width for row in rows) / len(rows)
     return alike > 0.7 and (2 * numbers >= width or (numbers > 0 and len(rows[0]) >= width - 1 > 1))

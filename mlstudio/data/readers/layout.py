@@ -163,7 +163,8 @@ class _Shape:
             return narrower and (apart or 2 * len(above[0].filled) <= len(row.filled))
         if not row.words >= self.valued:
             return False
-        headed = self._names_values(above[0]) and len(above[0].filled) >= len(self._used) - 1
+        top = above[0]
+        headed = self._names_values(top) and len(top.filled.keys() | {0}) >= len(self._used)
         return (narrower and (position == best + 1 or not headed)) or (apart and not headed)
 
     def _is_header(self, position: int) -> bool:
@@ -209,6 +210,6 @@ class _Shape:
         if all(_RULE.fullmatch(cell) for cell in row.filled.values()):
             return len(row.filled) >= len(self._used)
         if row.values or not row.words & self.valued:
-            return False
+            return set(row.filled.values()) == {"-"} and len(row.filled) < len(self._used)
         bracketed = all(cell[0] in "([（" or cell == "-" for cell in row.filled.values())
         return bracketed or len({row.filled[i] for i in row.words & self.valued}) > 1

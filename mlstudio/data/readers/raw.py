@@ -34,6 +34,12 @@ class RawColumn:
     role: Role = "feature"
     reason: Message | None = None
 
+    def __post_init__(self) -> None:
+        name = self.cells.name
+        if name == "*" or (name.startswith("^") and name.endswith("$")):
+            # polars would take such a name for a pattern that selects columns.
+            object.__setattr__(self, "cells", self.cells.alias(f"({name})"))
+
     def text(self) -> pl.Series:
         if self.cells.dtype == pl.Float64:
             return spell_numbers(self.cells)

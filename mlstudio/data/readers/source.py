@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -24,6 +25,7 @@ from mlstudio.data.readers.raw import READING_SHARE, Reading
 
 FIRST_BLOCK_BYTES = 2**18
 BLOCK_BYTES = 2**23
+_SAMPLE_BYTES = 2**18
 
 ZIP_MARK = b"PK\x03\x04"
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -46,6 +48,8 @@ class Source:
         self._encoding = "utf-8" if isinstance(content, bytes) else reading.options.encoding
         self._member: str | None = None
         self._projected = (0.0, 0.0)
+        """The bytes and lines of the whole, to judge by its first block."""
+        self._furthest = 0.0
         with self._refusing(), self._stored() as stored:
             self.mark = stored.read(8)
             self._size = stored.seek(0, io.SEEK_END)
@@ -133,16 +137,20 @@ class Source:
             while chunk := stream.read(size):
                 checkpoint()
                 size, total = BLOCK_BYTES, total + len(chunk)
+                share = stored.tell() / self._size
                 if stream is not stored:
-                    limits.check_unpacked_size(total)
-                yield chunk, stored.tell() / self._size
+                    # Far enough in, a rate that leads to twice the limit settles it.
+                    hopeless = total > limits.UNPACKED_BYTES / 20
+                    limits.check_unpacked_size(max(total, int(hopeless * total / share / 2)))
+                yield chunk, share
 
     def _decoded(self) -> Iterator[bytes]:
         """UTF-8. The encoding is judged from the first bytes that are not plain ASCII."""
         decoder, activity = None, msg("Reading {name}", name=self.name)
         try:
             for position, (chunk, share) in enumerate(self._chunks()):
-                report(READING_SHARE * share, activity)
+                self._furthest = max(self._furthest, share)
+                report(READING_SHARE * self._furthest, activity)
                 if position == 0:
                     self._projected = (len(chunk) / share, chunk.count(b"\n") / share)
                 if decoder is None and (self._encoding or not chunk.isascii() or 0 in chunk):
@@ -169,8 +177,9 @@ class Source:
     def _detect(self, chunk: bytes) -> str:
         import chardet
 
+        sample = chunk[:_SAMPLE_BYTES] if 0 in chunk else _distinct_words(chunk)
         found = chardet.detect(
-            chunk, max_bytes=len(chunk), include_encodings=_LIKELY_ENCODINGS, compat_names=False
+            sample, max_bytes=len(sample), include_encodings=_LIKELY_ENCODINGS, compat_names=False
         )["encoding"]
         if found is None:
             raise InputError(
@@ -230,6 +239,13 @@ class Source:
                 lines += count_byte(chunk, b"\n")
                 limits.check_shape(lines, width)
         limits.check_memory(int(lines), width)
+
+
+def _distinct_words(chunk: bytes) -> bytes:
+    """The cells that are not ASCII, once each. Digits and repeats mislead letter statistics."""
+    start = max(int(np.argmax(np.frombuffer(chunk, np.uint8) > 127)) - 100, 0)
+    cells = dict.fromkeys(re.split(rb'[,;"\t\r\n]', chunk[start : start + _SAMPLE_BYTES])[:-1])
+    return b" ".join(cell for cell in cells if not cell.isascii()) or chunk[start:][:_SAMPLE_BYTES]
 
 
 def lines_of(block: bytes) -> Iterator[str]:

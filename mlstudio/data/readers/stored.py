@@ -55,5 +55,5 @@ class ColumnBuilder:
     def column(self, name: str) -> RawColumn:
         if not self._text.count():
             return RawColumn(self._numbers.rechunk().alias(name))
-        numbers = self._numbers.rechunk().alias(name) if self._numbers.count() else None
+        numbers = self._numbers.rechunk() if self._numbers.count() else None
         return RawColumn(self._text.rechunk().alias(name), numbers)

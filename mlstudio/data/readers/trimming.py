@@ -123,6 +123,7 @@ def _may_be_footer(row: Row, columns: Sequence[RawColumn]) -> bool:
     if not row.filled or (row.filled.keys() == {0} and row.words):
         return True
     position, text = next(iter(row.filled.items()))
-    if not TOTAL.fullmatch(text) or not row.values or row.words != {position}:
+    is_total = TOTAL.fullmatch(text) and row.values and row.words == {position}
+    if not is_total and not (text[0].isalpha() and _NOTE.match(text)):
         return False
-    return (stripped(columns[position].cells) == text).sum() == 1
+    return stripped(columns[position].cells).str.starts_with(text[:6]).sum() == 1

@@ -64,8 +64,9 @@ def _load(source: Source, reading: Reading) -> tuple[calamine.CalamineSheet, lis
         return outcome.result()
     if isinstance(error, calamine.PasswordError):
         raise InputError(msg("'{name}' is protected by a password.", name=source.name))
+    cause = str(error).rstrip(".")
     raise InputError(
-        msg("Cannot read '{name}' as a workbook: {cause}.", name=source.name, cause=str(error))
+        msg("Cannot read '{name}' as a workbook: {cause}.", name=source.name, cause=cause)
     ) from error
 
 
@@ -73,12 +74,12 @@ def _chosen_sheet(book: calamine.CalamineWorkbook, reading: Reading) -> calamine
     entries = [e for e in book.sheets_metadata if e.typ == calamine.SheetTypeEnum.WorkSheet]
     reading.sheets = names = tuple(entry.name for entry in entries)
     if reading.options.sheet is not None:
-        return book.get_sheet_by_name(_named(reading.options.sheet, names), load_merged_cells=True)
+        return _sheet(book, _named(reading.options.sheet, names))
     visible = [e.name for e in entries if e.visible == calamine.SheetVisibleEnum.Visible] or names
     # The first sheet with a table on it, which a cover sheet of a few lines is not.
     seen = []
     for name in visible:
-        seen.append(book.get_sheet_by_name(name, load_merged_cells=True))
+        seen.append(_sheet(book, name))
         if seen[-1].height > 5 and seen[-1].width > 1:
             break
     sheet = max(seen, key=lambda sheet: (sheet.width > 1, sheet.height))
@@ -95,6 +96,13 @@ def _chosen_sheet(book: calamine.CalamineWorkbook, reading: Reading) -> calamine
     return sheet
 
 
+def _sheet(book: calamine.CalamineWorkbook, name: str) -> calamine.CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _named(wanted: str | int, names: tuple[str, ...]) -> str:
     by_folded = {name.casefold(): name for name in names}
     by_number = {str(number): name for number, name in enumerate(names, 1)}
@@ -108,7 +116,7 @@ def _named(wanted: str | int, names: tuple[str, ...]) -> str:
 def _merged_ranges(sheet: calamine.CalamineSheet) -> list[Any]:
     try:
         return sheet.merged_cell_ranges
-    except calamine.MergedCellsNotSupported:
+    except (calamine.MergedCellsNotSupported, calamine.MergedCellsNotLoaded):
         return []
 
 
