@@ -27,6 +27,7 @@ _IDENTIFIER_NAMES = re.compile(
     r"|index|idx|key|row|#|№|unnamed 0|(row|serial|record|case|code|.* code) (number|num)|serial"
     r"|.*(编号|序号|学号|工号|单号|账号|編號|序號)|.*[^\x00-\x7f]id"
 )
+_REMARK_NAMES = re.compile(r"remarks?|notes|comments?|备注")
 _PERSONAL_NAMES = re.compile(r"(.* )?name|姓名|名称")
 _LABEL_FIRST_WIDTH = 10
 
@@ -84,8 +85,9 @@ def _is_named_target(column: Column) -> bool:
 
 
 def _likely_target(columns: Sequence[Column], table: Table) -> Column:
-    candidates = [column for column in columns if column.kind != "datetime"] or columns
-    words = {column: _words(column.name) for column in candidates}
+    words = {column: _words(column.name) for column in columns}
+    likely = [c for c in columns if c.kind != "datetime" and not _REMARK_NAMES.fullmatch(words[c])]
+    candidates = likely or columns
     first, last = candidates[0], candidates[-1]
     if any(names.fullmatch(words[last]) for names in (*_TARGET_NAMES[:-1], _USUAL_LAST_NAMES)):
         return last

@@ -62,6 +62,7 @@ def test_harmless_variety_goes_unremarked(text):
         ("Site:,North\nDate:,2024-01-05\n\n" + TEXT, "2 rows above"),
         ("name,size,n\n,(m),(count)\n" + BODY, "part of the header"),
         ("|name|size|n|\n|---|---|---|\n|ash|1.5|4|\n|elm|20|7|\n|oak|-3.25|6|\n", "row 2"),
+        ("name,size,n\n,m,-\n" + BODY, "part of the header"),
         (TEXT + "Total,18.25,17\n", "'Total'"),
         (TEXT + "\nSource: the park, 2024\n", "1 row below"),
         (TEXT + ",,\ncounted by hand,,\n", "1 row below"),

@@ -192,6 +192,7 @@ ARFF = b"@relation r\n@attribute a {x,y}\n@attribute b real\n@data\n"
         (b"", "is empty"),
         (gzip.compress(b""), "is empty"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "binary file"),
+        (CSV + b"1,x\0\n", "NUL bytes"),
         (b"<html><table></table></html>", "a document"),
         (gzip.compress(CSV)[:-30], "cut short"),
         (bz2.compress(CSV)[:-30], "cut short"),

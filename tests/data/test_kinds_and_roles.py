@@ -81,6 +81,7 @@ def table_of(header, **options):
         ("y,x,z", "z"),
         ("Pclass,workclass,c", "c"),
         ("a,b,id", "b"),
+        ("a,b,Remarks", "b"),
         ("a", None),
     ],
 )

@@ -212,4 +212,7 @@ class _Shape:
         if row.values or not row.words & self.valued:
             return set(row.filled.values()) == {"-"} and len(row.filled) < len(self._used)
         bracketed = all(cell[0] in "([（" or cell == "-" for cell in row.filled.values())
-        return bracketed or len({row.filled[i] for i in row.words & self.valued}) > 1
+        only_units = (
+            len(self.valued) > 1 and row.words <= self.valued and bool(self._used - self.valued)
+        )
+        return bracketed or only_units or len({row.filled[i] for i in row.words & self.valued}) > 1

@@ -160,7 +160,11 @@ class Source:
                     text = decoder.decode(chunk)
                     chunk = (text if position else text.lstrip("\ufeff")).encode()
                     if 0 in chunk:
-                        raise UnicodeError
+                        raise InputError(
+                            msg(
+                                "'{name}' holds NUL bytes, so it is not plain text.", name=self.name
+                            )
+                        )
                 yield chunk if b"\n" in chunk else chunk.replace(b"\r", b"\n")
             if decoder is not None:
                 decoder.decode(b"", final=True)
