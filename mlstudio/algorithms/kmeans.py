@@ -91,7 +91,7 @@ class KMeans(Clusterer):
         return msg(template, k=self.n_clusters, n=len(data))
 
     def train(self, data: Dataset, rng: Generator) -> Training[Prototypes]:
-        """The first start is shown as it runs; a later one only if it ends up clearly better."""
+        """The first start is shown as it runs; a later one only if it ends up better."""
         spaced = np.ascontiguousarray(data.X[:: -(-len(data) // _ROWS_FOR_VARIANCE)])
         tolerance = self.tol * np.square(statistics_of(spaced, data.features).deviation).mean()
         starts = self._count_starts(data)
@@ -106,11 +106,14 @@ class KMeans(Clusterer):
 
             rounds = self._lloyd(data.X, self._first_centres(data, rng), tolerance)
             model = yield from relay(rounds, filmed)
-            if best is not None and model.inertia < 0.999 * best.inertia:
-                note = msg("Start {n} of {starts} does better", n=start + 1, starts=starts)
-                yield from (replace(unseen[0], note=note), *unseen[1:])
-            if best is None or model.inertia < best.inertia:
+            if best is None:
                 best = model
+            elif model.inertia < best.inertia * (1 - 1e-9):
+                best, note = (
+                    model,
+                    msg("Start {n} of {starts} does better", n=start + 1, starts=starts),
+                )
+                yield from (replace(unseen[0], note=note), *unseen[1:])
         assert best is not None
         if len(best.centres) < self.n_clusters:
             template = "There are only {n:# distinct point|# distinct points}, so as many clusters."

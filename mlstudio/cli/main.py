@@ -1,6 +1,7 @@
 """The ``mlstudio`` command. Without the name of a command, it opens the window."""
 
 import io
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +13,8 @@ from mlstudio.cli.options import Algorithm, Reading, Seed, Settings, Target, rea
 from mlstudio.cli.output import remark, say
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import msg
+
+_SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
 @reads_table
@@ -32,6 +35,10 @@ def window(
         raise InputError(msg("These options need a FILE to apply to."))
     if file is not None and not file.expanduser().exists():
         raise InputError(msg("There is no file or command called '{name}'.", name=file))
+    if sys.platform == "linux" and not any(map(os.environ.get, _SCREEN_VARIABLES)):
+        raise InputError(
+            msg("There is no screen for the window; see 'mlstudio --help' for commands.")
+        )
     source = Import(file, reading.options, reading.roles(target)) if file else None
     raise typer.Exit(launch(source, algorithm, assignments))
 

@@ -42,9 +42,10 @@ def check_destination(path: PathLike, sources: Iterable[PathLike], suffix: str =
         raise InputError(
             msg("Cannot write '{path}': the name must end in {end}.", path=path, end=suffix)
         )
-    with suppress(OSError):
-        if not destination.parent.is_dir():
-            raise InputError(msg("Cannot write '{path}': its folder does not exist.", path=path))
-        if any(destination.samefile(Path(source).expanduser()) for source in sources):
-            template = "'{path}' is a file that the result is made from; choose another name."
-            raise InputError(msg(template, path=path))
+    if not os.path.isdir(destination.parent):  # noqa: PTH112 (Path's own can raise)
+        raise InputError(msg("Cannot write '{path}': its folder does not exist.", path=path))
+    for source in sources:
+        with suppress(OSError):
+            if destination.samefile(Path(source).expanduser()):
+                template = "'{path}' is a file that the result is made from; choose another name."
+                raise InputError(msg(template, path=path))

@@ -134,12 +134,11 @@ def rows_for(
     source: Any, features: tuple[Feature, ...], notices: list[Message], model: str
 ) -> Matrix:
     """New rows as a model's raw matrix: by column name, or for arrays by position."""
-    named = column_names(source) is not None
-    rows = table_or_matrix(source, {feature.name for feature in features})
-    width = rows.shape[1] if isinstance(rows, np.ndarray) else len(rows.columns)
-    names = [feature.name for feature in features]
-    by_position = not named or (names == positional_names(len(names)) and not is_table(source))
-    if by_position and not (named and set(names) <= set(column_names(source) or ())):
+    given, names = column_names(source), [feature.name for feature in features]
+    rows = table_or_matrix(source, set(names))
+    trained_on_array = names == positional_names(len(names))
+    if given is None or (trained_on_array and set(names).isdisjoint(given)):
+        width = rows.shape[1] if isinstance(rows, np.ndarray) else len(rows.columns)
         if width != len(features):
             template = "X has {n} features, but {model} is expecting {expected} features as input."
             raise InputError(msg(template, n=width, model=model, expected=len(names)))

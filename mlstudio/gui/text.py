@@ -37,7 +37,7 @@ def number_text(value: float) -> str:
     """Whole numbers in full; others to a few digits."""
     if float(value).is_integer() or abs(value) >= 1e4:
         return f"{value:,.0f}" if abs(value) < 1e15 else f"{value:.6g}"
-    return f"{value:.5g}"
+    return f"{value:.{5 if abs(value) >= 1 else 4}g}"
 
 
 def date_text(seconds: float) -> str:
@@ -49,7 +49,7 @@ def date_text(seconds: float) -> str:
 
 
 def score_text(score: float, problem: str) -> str:
-    return f"{score:.1%}" if problem == "classification" else f"{score:.3f}"
+    return f"{score:.1%}" if problem == "classification" else f"{score:z.3f}"
 
 
 def explain(error: BaseException) -> Message:

@@ -48,7 +48,7 @@ class MainWindow(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start_page)
         self.setCentralWidget(self._pages)
-        self.banner, self.loading = Banner(self, top=34), Banner(self, top=34)
+        self.banner, self.loading = Banner(self, top=-72), Banner(self, top=-72)
         self._menus = Menus(self)
         self._waiting: Source | None = None
         self._command: tuple[str | None, list[str]] | None = None

@@ -44,6 +44,11 @@ class BackgroundCompiler:
         Kernel.compile_elsewhere = self._wait_for
         self._thread.start()
 
+    def wait(self) -> None:
+        self._thread.join()
+        for child in self._children.values():
+            child.wait()
+
     def close(self) -> None:
         Kernel.compile_elsewhere = None
         with self._lock:
@@ -58,7 +63,7 @@ class BackgroundCompiler:
             if module not in self._children and not self._closed.is_set():
                 self._children[module] = subprocess.Popen(
                     # -P keeps the working folder, which may hold anyone's files, off the path.
-                    [sys.executable, "-P", "-m", __name__, module, first],
+                    [sys.executable, "-P", "-m", "mlstudio.kernels.compiling", module, first],
                     env=os.environ | {"MLSTUDIO_CACHE": str(root())},
                     stdin=subprocess.DEVNULL,
                     creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
@@ -101,5 +106,7 @@ def load_compiled(modules: Iterable[str]) -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:2] or modules_with_kernels():
-        compile_module(name, *sys.argv[2:])
+    if sys.argv[1:]:
+        compile_module(*sys.argv[1:])
+    else:
+        BackgroundCompiler(tuple(modules_with_kernels())).wait()

@@ -56,9 +56,8 @@ def _sprite(mark: int, x: Matrix, y: Matrix, radius: float, sharpness: float, ro
         paint(INK, outline - 3.2)
         paint(PAPER, outline - 1.2)
     elif mark & (SUPPORT | VIOLATOR):
-        ring = np.abs(outline - 2) - 0.5
-        dashes = np.cos(6 * np.arctan2(y, x)) < 0 if mark & VIOLATOR else False
-        paint(INK, np.where(dashes, 9, ring), 0.55 if mark & VIOLATOR else 0.95)
+        bold = mark & SUPPORT
+        paint(INK, np.abs(outline - 2.1) - (0.75 if bold else 0.4), 1 if bold else 0.5)
     paint(PAPER, outline - 0.7, 0.75)
     paint(FILL, outline)
     if mark & WRONG:

@@ -17,6 +17,7 @@ from mlstudio.workflow.planes import (
     PlaneChoice,
     Slice,
     has_components,
+    is_discrete,
     numeric_columns,
 )
 
@@ -49,7 +50,7 @@ def opening_choice(data: Dataset, model: FittedModel | None = None) -> PlaneChoi
         """Numbers make a better picture than categories, and rows with a gap are not in it."""
         cells = sum(bins[j] * (n_bins + 1) ** place for place, j in enumerate(columns))
         drawn = np.mean(~np.isnan(sample.X[:, columns]).any(axis=1))
-        appeal = 0.85 ** sum(data.features[j].is_categorical for j in columns)
+        appeal = 0.8 ** sum(is_discrete(sample.X[:, j], data.features[j]) for j in columns)
         return (_explained(np.asarray(cells), answers) + 0.01) * drawn * appeal
 
     best = sorted(sorted(range(len(bins)), key=merit, reverse=True)[:_CANDIDATES])
@@ -57,7 +58,7 @@ def opening_choice(data: Dataset, model: FittedModel | None = None) -> PlaneChoi
     x, y = pairs[0]
     if model is not None:
         few = sample.sample(_ROWS_FOR_SLICES)
-        x, y = max(pairs[:_CANDIDATES], key=lambda p: merit(*p) ** 0.5 * _fidelity(model, few, p))
+        x, y = max(pairs[:_CANDIDATES], key=lambda p: merit(*p) * _fidelity(model, few, p) ** 3)
     return PlaneChoice(y, x) if data.features[x].is_categorical else PlaneChoice(x, y)
 
 

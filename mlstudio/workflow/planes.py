@@ -15,6 +15,7 @@ from mlstudio.kernels.arrays import Matrix, Vector
 _ROWS_FOR_STATISTICS = 20_000
 _MOST_COMPONENT_COLUMNS = 500
 _JITTER = 0.3
+_MOST_WHOLE_PLACES = 20
 
 TARGET, NOTHING = -1, -2
 """What the y axis may show besides a feature."""
@@ -48,6 +49,8 @@ class PlaneChoice:
 class Plane:
     axes: tuple[Feature | Message | None, Feature | Message | None]
     caption: Message | None = None
+    spread = False, False
+    """For each axis, whether rows are scattered a little around their whole-number places."""
     shows_curve = False
     """Whether the y axis is the target, so that the model is a curve rather than a field."""
 
@@ -71,6 +74,10 @@ class Slice(Plane):
         self.shows_curve = choice.y == TARGET
         other = Feature(data.target.name) if self.shows_curve else None
         self.axes = data.features[choice.x], data.features[choice.y] if choice.y >= 0 else other
+        self.spread = (
+            _is_spread(data, choice.x),
+            not self.shows_curve and _is_spread(data, choice.y),
+        )
         if held := len(data.features) - 1 - (choice.y >= 0):
             template = "A slice: {n:the other feature is|the other # features are} held {where}."
             self.caption = msg(template, n=held, where=_where(data, choice))
@@ -80,10 +87,10 @@ class Slice(Plane):
         return xs, ys
 
     def locate_data(self, data: Dataset) -> tuple[Vector, Vector]:
-        """The rows of a category are spread across its band, so that all can be seen."""
+        """Rows that would hide each other are spread around their place."""
         xs, ys = self.locate(data.X)
-        for seed, (values, axis) in enumerate(zip((xs, ys), self.axes, strict=True)):
-            if axis is None or (isinstance(axis, Feature) and axis.is_categorical):
+        for seed, values in enumerate((xs, ys)):
+            if self.spread[seed]:
                 values += np.random.default_rng(seed).uniform(-_JITTER, _JITTER, len(values))
         return xs, data.y if self.shows_curve else ys
 
@@ -138,6 +145,23 @@ class Components(Plane):
         X[:] = self._anchor
         X[:, self._numeric] = np.column_stack([xs, ys]) @ self._back + self._mean
         return X
+
+
+def is_discrete(values: Vector, feature: Feature) -> bool:
+    """Whether the values are categories, or a few whole numbers that each many rows share."""
+    if feature.is_categorical:
+        return True
+    known = values[~np.isnan(values)]
+    whole = len(known) > 0 and bool((known == np.round(known)).all())
+    return whole and np.ptp(known) < min(_MOST_WHOLE_PLACES, len(known) / 10)
+
+
+def _is_spread(data: Dataset, column: int) -> bool:
+    if column == NOTHING:
+        return True
+    return is_discrete(
+        data.X[sample_rows(len(data), _ROWS_FOR_STATISTICS), column], data.features[column]
+    )
 
 
 def plane_for(data: Dataset, choice: PlaneChoice) -> Plane:

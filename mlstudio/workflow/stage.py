@@ -1,10 +1,11 @@
 """A table made ready for training: done once, however many runs follow."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from mlstudio.algorithms.base import with_validation
-from mlstudio.algorithms.catalog import KEYS, algorithm_for, mismatch
+from mlstudio.algorithms.catalog import KEYS, algorithm_for
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, msg
 from mlstudio.data.dataset import Dataset
@@ -48,11 +49,19 @@ def prepare(staging: Staging) -> Stage:
         training, test = data.take(known), data.take(test_rows)
     if staging.validation is not None:
         training = with_validation(training, staging.validation)
-    problem = staging.table.problem
+    return Stage(staging, data, training, test, test_rows, _objections(staging.table, training))
+
+
+def _objections(table: Table, data: Dataset) -> dict[str, Message]:
+    """Rows that no algorithm can learn from are left for training to refuse."""
     objections = {}
     for key in KEYS:
-        if len(training) and not mismatch(key, problem):
-            estimator = algorithm_for(key, problem)()
-            if estimator.problem == staging.problem and (why := estimator.objection(training)):
+        with suppress(InputError):
+            estimator = algorithm_for(key, table.problem)()
+            if (
+                estimator.problem == data.problem
+                and len(data)
+                and (why := estimator.objection(data))
+            ):
                 objections[key] = why
-    return Stage(staging, data, training, test, test_rows, objections)
+    return objections

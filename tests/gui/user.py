@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QStyle, QSty
 from mlstudio.gui.worker import Worker
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-PATIENCE_MS = 180_000
+PATIENCE_MS = 60_000
 """Enough for kernels to compile. It is no measure of speed."""
 
 
@@ -77,7 +77,7 @@ class User:
         content = QMimeData()
         content.setUrls([QUrl.fromLocalFile(str(path))])
         details = Qt.DropAction.CopyAction, content, LEFT, PLAIN
-        QApplication.sendEvent(self.window, QDragEnterEvent(QPoint(600, 200), *details))
+        QApplication.sendEvent(self.window, QDragEnterEvent(QPointF(600, 200), *details))
         QApplication.sendEvent(self.window, QDropEvent(QPointF(600, 200), *details))
         if settle:
             self.settle()
@@ -89,5 +89,7 @@ class User:
     def choose_file(self, path):
         """Answer the file dialog that is open."""
         dialog = next(d for d in self.window.findChildren(QFileDialog) if d.isVisible())
-        self.type(dialog.findChild(QLineEdit, "fileNameEdit"), str(path))
+        box = dialog.findChild(QLineEdit, "fileNameEdit")
+        box.setText(str(path))
+        QTest.keyClick(box, Qt.Key.Key_Return)
         self.settle()

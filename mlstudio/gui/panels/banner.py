@@ -16,6 +16,7 @@ _NEWS_MS = 6000
 
 class Banner(QFrame):
     def __init__(self, parent: QWidget, *, top: int, closable: bool = True) -> None:
+        """A negative ``top`` is a distance from the bottom."""
         super().__init__(parent)
         self._top, self._closable = top, closable
         self._action: Action | None = None
@@ -84,9 +85,9 @@ class Banner(QFrame):
         )
         width = min(wanted, _WIDEST, parent.width() - 24)
         layout.activate()
-        self.setGeometry(
-            (parent.width() - width) // 2, self._top, width, layout.totalHeightForWidth(width)
-        )
+        height = layout.totalHeightForWidth(width)
+        top = self._top if self._top >= 0 else parent.height() + self._top - height
+        self.setGeometry((parent.width() - width) // 2, top, width, height)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize and not self.isHidden():

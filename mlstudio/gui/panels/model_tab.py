@@ -83,6 +83,8 @@ class ModelTab(QWidget):
         scene, picture, parts = self._viewer.scene, self._viewer.picture, []
         if scene and scene.plane.caption:
             parts.append(say(scene.plane.caption))
+        if scene and any(scene.plane.spread):
+            parts.append(tr("Equal values are spread out."))
         if scene and scene.n_unplaced:
             parts.append(tr("{n:# row lacks|# rows lack} a value to plot.", n=scene.n_unplaced))
         if (

@@ -14,6 +14,7 @@ from mlstudio.gui.theme import theme
 
 _LONGEST_TICK = 16
 _LONGEST_TITLE = 60
+_LARGE_UNITS = ((1e6, "M"), (1e9, "G"), (1e12, "T"))
 _DAY = 86_400
 _DATE_STEPS = (1, 10, 60, 600, 3600, 6 * 3600, _DAY, 2 * _DAY, 7 * _DAY, 14 * _DAY)
 
@@ -63,7 +64,10 @@ class Axis(pg.AxisItem):
             return [_shortened(levels[int(value)], _LONGEST_TICK) for value in values]
         if self._feature.kind == "datetime":
             return [date_text(value) for value in values]
-        factor, unit = (100, "%") if self.percent else (1, "")
+        factor, unit = (100.0, "%") if self.percent else (1.0, "")
+        for size, letter in _LARGE_UNITS:
+            if spacing >= size / 10:
+                factor, unit = 1 / size, letter
         decimals = max(0, math.ceil(-math.log10(spacing * factor) - 1e-9))
         if decimals > 7 or any(abs(value) >= 1e15 for value in values):
             return [f"{value:.6g}" for value in values]

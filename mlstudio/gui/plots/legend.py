@@ -96,10 +96,12 @@ class Legend(QWidget):
 def _groups(picture: Picture) -> Iterator[Entry]:
     scene, paints = picture.request.scene, picture.request.paints
     target = scene.data.target
+    if target.problem != "clustering":
+        yield f"{target.name}:", None
     if target.problem == "regression":
         low, high = map(number_text, scene.value_range)
         ramp = np.pad(number_colours()[None], [(0, 0), (0, 0), (0, 1)], constant_values=255)
-        yield from ((target.name, None), (low, None), (high, _image(ramp)))
+        yield from ((low, None), (high, _image(ramp)))
     for index in range(min(picture.n_groups, 60)):
         name = str(target.classes[index]) if target.classes else tr("cluster {n}", n=index)
         yield name, _glyph(class_colour(index), 0, paints)

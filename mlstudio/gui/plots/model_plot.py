@@ -87,7 +87,9 @@ class ModelPlot(Plot):
         self.tool: Tool | None = None
         self._using_tool = False
         self._curve, self._trails = self.add_line(), self.add_line()
-        self._landmarks = pg.ScatterPlotItem(symbol="d", size=19)
+        self._halos = pg.ScatterPlotItem(size=20)
+        self._landmarks = pg.ScatterPlotItem(symbol="+", size=14, pen=None)
+        self.view.addItem(self._halos, ignoreBounds=True)
         self.view.addItem(self._landmarks, ignoreBounds=True)
         self.view.sigRangeChanged.connect(self._report_viewport)
         self.view.sigResized.connect(self._report_viewport)
@@ -141,14 +143,16 @@ class ModelPlot(Plot):
     def _show_landmarks(self, picture: Picture | None) -> None:
         if picture is None or picture.trails is None:
             self._trails.setData([], [])
+            self._halos.clear()
             self._landmarks.clear()
             return
         count, steps, _ = picture.trails.shape
         joined = np.arange(1, count * steps + 1) % steps > 0
         self._trails.setData(*picture.trails.reshape(-1, 2).T, connect=joined)
         brushes = [pg.mkBrush(class_colour(index)) for index in range(count)]
-        pen = pg.mkPen(theme().colours.ink, width=2)
-        self._landmarks.setData(pos=picture.trails[:, -1], brush=brushes, pen=pen)
+        places, colours = picture.trails[:, -1], theme().colours
+        self._halos.setData(pos=places, brush=colours.card, pen=pg.mkPen(colours.ink, width=1.5))
+        self._landmarks.setData(pos=places, brush=brushes)
 
     def _place(self, event: QMouseEvent) -> tuple[QPointF, tuple[float, float]]:
         at = self.view.mapSceneToView(self.mapToScene(event.position().toPoint()))
