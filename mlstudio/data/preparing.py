@@ -46,7 +46,7 @@ def dataset_from(table: Table, problem: Problem, *, keep_guessed_target: bool = 
         if problem == "regression":
             data = replace(data, y=target_numbers(target), target=Target(target.name, problem))
         else:
-            classes, codes = _classes(target)
+            classes, codes = target_classes(target)
             data = replace(data, y=codes, target=Target(target.name, problem, classes))
     if table.excluded is not None and table.excluded.any():
         data = data.take(np.flatnonzero(~table.excluded))
@@ -66,7 +66,7 @@ def target_numbers(column: Column) -> Vector:
     return numbers_of(numeric.numbers(), column.name)
 
 
-def _classes(column: Column) -> tuple[tuple[Label, ...], Ints]:
+def target_classes(column: Column) -> tuple[tuple[Label, ...], Ints]:
     """Numbers are in order of size; names, in the table's order."""
     if column.kind == "numeric":
         classes, codes = classes_of(column.numbers(), column.name)
@@ -80,7 +80,7 @@ def _classes(column: Column) -> tuple[tuple[Label, ...], Ints]:
 def with_problem(table: Table, problem: Problem) -> Table:
     """Predict the target as classes or as numbers, or refuse if it cannot be read that way."""
     assert table.target is not None
-    (target_numbers if problem == "regression" else _classes)(table.target)
+    (target_numbers if problem == "regression" else target_classes)(table.target)
     return replace(table, chosen_problem=problem, target_guessed=False)
 
 

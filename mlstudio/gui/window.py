@@ -81,7 +81,8 @@ class MainWindow(QMainWindow):
         from mlstudio.gui.data.import_dialog import ImportDialog
 
         if isinstance(wanted := source or self.document.source, Import):
-            dialog = ImportDialog(wanted, self)
+            edited = source is None and self.document.undo_stack.canUndo()
+            dialog = ImportDialog(wanted, self, drops_edits=edited)
             dialog.chosen.connect(self.open)
             dialog.open()
 
@@ -123,6 +124,7 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(studio)
         studio.ensurePolished()
         studio.failed.connect(self.warn)
+        studio.data_tab.options_wanted.connect(self.change_options)
         studio.saving.done.connect(self.banner.tell)
         studio.trainer.changed.connect(self._menus.refresh)
         self.studio = studio
