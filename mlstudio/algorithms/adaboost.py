@@ -26,7 +26,7 @@ from mlstudio.core.messages import msg
 from mlstudio.core.parameters import choice, number
 from mlstudio.core.steps import Step, Training
 from mlstudio.data.dataset import Dataset
-from mlstudio.kernels.arrays import Vector
+from mlstudio.kernels.arrays import Bools, Vector
 from mlstudio.kernels.tree_frontier import Growth
 from mlstudio.models.base import Model
 from mlstudio.models.ensemble import Boosted, one_hot
@@ -37,6 +37,18 @@ _DRAWS = 10
 """How often a round draws a new sample, while its learner is no better than chance."""
 _NO_WEIGHT = 1e-9
 _ROUNDING = 1e-10
+
+
+def reweighted(weights: Vector, wrong: Bools, growth: float) -> Vector:
+    """The wrong rows gain on the others by exp(growth). Weights are 1 on average."""
+    weights = weights * np.array([math.exp(-growth), 1]).take(wrong)
+    return weights * (len(weights) / weights.sum())
+
+
+def drawn(weights: Vector, seed: int) -> Vector:
+    """How often each row comes up in as many draws by weight as there are rows."""
+    n = len(weights)
+    return np.random.default_rng(seed).multinomial(n, weights / n).astype(float)
 
 
 @dataclass(eq=False, repr=False)
@@ -102,17 +114,19 @@ class AdaBoostClassifier(WithBase, Classifier):
 
         members: list[Model] = []
         votes, errors = np.empty((2, self.n_estimators))
+        seeds = np.zeros(self.n_estimators, np.int64)
         pace, chance = 2.0 if n_present == 2 else 1.0, 1 - 1 / n_present - _ROUNDING
         weights, score, everyone = np.ones(n), RunningScore(data), np.arange(n, dtype=np.int32)
 
         def first(t: int) -> Boosted:
-            kept = tuple(members[:t])
-            return Boosted(kept, votes[:t], data.n_classes, True, errors=errors[:t], pace=pace)
+            vote = tuple(members[:t]), votes[:t], data.n_classes, True
+            return Boosted(
+                *vote, seeds=seeds[:t] if resamples else None, errors=errors[:t], pace=pace
+            )
 
         for t in range(self.n_estimators):
             for seed in draw_seeds(rng, _DRAWS) if resamples else [0]:
-                counts = rng.multinomial(n, weights / n).astype(float) if resamples else weights
-                member = fit(counts, seed)
+                member, seeds[t] = fit(drawn(weights, seed) if resamples else weights, seed), seed
                 wrong = (predicted := member.predict(data.X)) != data.y
                 if (error := float((weights * wrong).sum() / n)) < chance:
                     break
@@ -131,8 +145,7 @@ class AdaBoostClassifier(WithBase, Classifier):
             if not 0 < error < chance:
                 yield Step(1, metrics, partial(first, t + 1), msg("Nothing is left to boost"))
                 break
-            weights *= np.array([math.exp(-pace * votes[t]), 1]).take(wrong)
-            weights *= n / weights.sum()
+            weights = reweighted(weights, wrong, pace * votes[t])
         yield from others.notices() if others else ()
         return first(len(members))
 

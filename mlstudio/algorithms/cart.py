@@ -26,7 +26,8 @@ _FOR_NUMBERS = "none", "pre", "reduced-error", "cost-complexity"
 _FEW_ROWS = 50
 """Automatic pruning leaves a smaller table alone, so that a textbook's table gives its tree."""
 _AUTOMATIC_CONFIDENCE = 0.1
-_NOISE_PER_LEAF = 8.0
+_NOISE_PER_LEAF = 12.0
+"""The best of many cuts through pure noise removes a good many times its variance."""
 
 
 def binary_growth(criterion: str, least: float, *, median: bool = False) -> Growth:
@@ -102,7 +103,7 @@ class CARTRegressor(_CART, Regressor):
     def growth(self, data: Dataset) -> Growth:
         least = self.min_samples_leaf
         if isinstance(least, str):
-            least = round(len(data) ** 0.25) if self.method(data) == "auto" else 1
+            least = round(1.5 * len(data) ** 0.25) if self.method(data) == "auto" else 1
         return binary_growth("squared_error", least, median=self.leaf_value == "median")
 
     def judge(self, tree: Tree, data: Dataset) -> Pruning:

@@ -128,7 +128,7 @@ class _Forest(Bagger):
             wanted = {None: n, "sqrt": math.sqrt(n), "log2": math.log2(n)}[wanted]
         elif wanted <= 1 and not isinstance(wanted, Integral):
             wanted *= n
-        return max(1, min(n, int(wanted)))
+        return max(1, min(n, int(wanted + 1e-9)))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -150,4 +150,4 @@ class RandomForestRegressor(_Forest, Regressor):
     Breiman's random forest, with the trees of :class:`RandomForestClassifier`.
     """
 
-    max_features: float | str | None = _features_tried(0.6)
+    max_features: float | str | None = _features_tried(0.7)

@@ -1,5 +1,6 @@
 """Growing a tree from the root down, a level at a time."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -13,9 +14,9 @@ from mlstudio.core.steps import Step, Training
 from mlstudio.kernels import tree_levels, tree_orders, tree_search
 from mlstudio.kernels.arrays import Cube, IntMatrix, Ints, Longs, Vector
 from mlstudio.kernels.team import split
-from mlstudio.kernels.tree_frontier import Frontier, Growth, Orders
+from mlstudio.kernels.tree_frontier import BY_GAIN, Frontier, Growth, Orders
 from mlstudio.kernels.tree_nodes import FEATURE, N_LINKS, WIDTH
-from mlstudio.kernels.tree_subsets import ENTROPY, ERRORS, SQUARES
+from mlstudio.kernels.tree_subsets import ENTROPY, ERRORS, NO_SPLIT, SQUARES
 from mlstudio.models.tree import BY_NODE, Criterion, Tree, rounded
 
 CRITERIA = {"gini": SQUARES, "entropy": ENTROPY, "error": ERRORS, "squared_error": SQUARES}
@@ -115,6 +116,15 @@ class Grower:
         self._level, self._undealt = below, (level.bounds, links, branches, moved, below.bounds)
         self._describe()
         return True
+
+    def stump(self, found: Cube, feature: int) -> Tree:
+        """The tree, were its root split on this feature. The grower stays as it is."""
+        trial, only = copy(self), np.full_like(found, NO_SPLIT)
+        only[:, feature] = found[:, feature]
+        trial.growth = self.growth._replace(selection=BY_GAIN, median=False)
+        trial._store = self.tree().copy()
+        trial.split(only)
+        return trial.tree()
 
     def _root(self, weights: Vector | None) -> Frontier:
         targets = self.rows.targets

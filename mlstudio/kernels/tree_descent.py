@@ -6,9 +6,59 @@ from mlstudio.kernels.arrays import IntMatrix, Ints, Matrix, Out, Vector
 from mlstudio.kernels.jobs import cancelled, claims
 from mlstudio.kernels.runtime import inlined, parallel
 from mlstudio.kernels.team import Job
-from mlstudio.kernels.tree_nodes import EVERY_BRANCH, FEATURE, FIRST, WIDTH, branch_of, unsigned
+from mlstudio.kernels.tree_frontier import Orders
+from mlstudio.kernels.tree_nodes import (
+    BY_THRESHOLD,
+    EVERY_BRANCH,
+    FEATURE,
+    FIRST,
+    N_LINKS,
+    TEST,
+    WIDTH,
+    branch_of,
+    signed,
+    unsigned,
+)
 
 _BLOCK = 128
+_LEVELS_AT_ONCE = 4
+_PLACE, _ROW, _NODE = range(3)
+
+
+@inlined
+def _descend_block(
+    X: Matrix,
+    links: IntMatrix,
+    flat: Ints,
+    thresholds: Vector,
+    subsets: Ints,
+    lanes: Out[Orders],
+    stops: Out[Ints],
+) -> None:
+    """``lanes`` lists the rows that are still moving. Every few levels it closes up."""
+    places, rows, nodes = lanes[_PLACE], lanes[_ROW], lanes[_NODE]
+    n_moving, n_nodes = len(stops), len(links)
+    while n_moving:
+        for _ in range(min(_LEVELS_AT_ONCE, n_nodes // 2)):
+            for lane in range(n_moving):
+                node = nodes[lane]
+                first = flat[N_LINKS * node + FIRST]
+                value = X[rows[lane], unsigned(flat[N_LINKS * node + FEATURE])]
+                child = first + signed(value > thresholds[node])
+                if (
+                    np.isnan(value) or flat[N_LINKS * node + TEST] != BY_THRESHOLD
+                ) and first < n_nodes:
+                    branch = branch_of(links, thresholds, subsets, node, value)
+                    child = signed(node) if branch == EVERY_BRANCH else first + branch
+                nodes[lane] = unsigned(child) if first < n_nodes else node
+        kept = 0
+        for lane in range(n_moving):
+            place, node = places[lane], nodes[lane]
+            moves = (flat[N_LINKS * node + FIRST] < n_nodes) & (stops[place] != node)
+            at, stops[place] = unsigned(kept), node
+            places[at], rows[at], nodes[at] = place, rows[lane], node
+            kept += moves
+        n_moving = kept
 
 
 @parallel
@@ -29,29 +79,17 @@ def descend(
     that is empty. A block of rows goes down a level at a time: the steps of different rows do not
     depend on each other, so their cache misses overlap, and no branch depends on a threshold.
     """
-    moving = np.empty(_BLOCK, np.uint32)
+    lanes, flat = np.empty((3, _BLOCK), np.uint32), links.ravel()
     for _, start, stop in claims(job):
         for first in range(start, stop, _BLOCK):
-            count = min(_BLOCK, stop - first)
-            for lane in range(count):
-                moving[lane], stops[np.uint64(first + lane)] = first + lane, 0
-            n_moving = count if links[0, FIRST] < len(links) else 0
-            while n_moving:
-                n_left = 0
-                for lane in range(n_moving):
-                    i = moving[lane]
-                    row, node = unsigned(rows[i]) if len(rows) else i, unsigned(stops[i])
-                    value = X[row, unsigned(links[node, FEATURE])]
-                    branch = branch_of(links, thresholds, subsets, node, value)
-                    if branch != EVERY_BRANCH:
-                        child = stops[i] = unsigned(links[node, FIRST] + branch)
-                        moving[np.uint64(n_left)] = i
-                        n_left += links[child, FIRST] < len(links)
-                n_moving = n_left
-            for lane in range(count if len(sums) else 0):
-                at = np.uint64(first + lane)
+            own = stops[first : min(first + _BLOCK, stop)]
+            for lane in range(len(own)):
+                own[lane], lanes[_PLACE, lane], lanes[_NODE, lane] = 0, lane, 0
+                lanes[_ROW, lane] = rows[first + lane] if len(rows) else first + lane
+            _descend_block(X, links, flat, thresholds, subsets, lanes, own)
+            for lane in range(len(own) if len(sums) else 0):
                 for k in range(values.shape[1]):
-                    sums[at, k] += values[unsigned(stops[at]), k]
+                    sums[unsigned(first + lane), k] += values[unsigned(own[lane]), k]
 
 
 @inlined

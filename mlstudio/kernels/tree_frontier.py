@@ -26,6 +26,8 @@ GAIN, CUT, SPLIT_INFORMATION, PENALTY = range(4)
 negative if the missing ones go with them."""
 BY_GAIN, BY_RATIO, BY_RATIO_ABOVE_AVERAGE = range(3)
 RELEASE_8_TIE = 1e-6
+RELEASE_8_ALLOWANCE = 1e-3
+"""By how much a gain may fall short of the average."""
 
 
 class Growth(NamedTuple):

@@ -11,6 +11,7 @@ from mlstudio.kernels.tree_frontier import (
     CUT,
     GAIN,
     PENALTY,
+    RELEASE_8_ALLOWANCE,
     RELEASE_8_TIE,
     SPLIT_INFORMATION,
     Frontier,
@@ -32,9 +33,6 @@ from mlstudio.kernels.tree_nodes import (
     signed,
 )
 from mlstudio.kernels.tree_subsets import NO_SPLIT, ROUNDING
-
-_RELEASE_8_ALLOWANCE = 1e-3
-"""By how much a gain may fall short of the average."""
 
 
 @kernel
@@ -77,7 +75,7 @@ def _winner(
             usable = gain > (slack if growth.release_8 and not n_values[j] else NO_SPLIT)
             if usable and n_values[j] < growth.many_values:
                 gains, n = gains + gain, n + 1
-        bar = gains / n - (_RELEASE_8_ALLOWANCE if growth.release_8 else slack) if n else np.inf
+        bar = gains / n - (RELEASE_8_ALLOWANCE if growth.release_8 else slack) if n else np.inf
     best = 0.0 if growth.release_8 else NO_SPLIT
     for j in range(len(n_values)):
         gain = found[GAIN, j, node] - found[PENALTY, j, node]

@@ -9,6 +9,7 @@ from mlstudio.kernels.arrays import IntMatrix, Ints, Layout, Matrix, Out
 from mlstudio.kernels.jobs import claims
 from mlstudio.kernels.runtime import inlined, kernel, parallel
 from mlstudio.kernels.team import Job
+from mlstudio.kernels.tree_dealing import deal_in_two
 from mlstudio.kernels.tree_frontier import Order, Orders
 from mlstudio.kernels.tree_nodes import EVERY_BRANCH, WIDTH, signed
 
@@ -62,21 +63,6 @@ def unpack(keys: Out[Keys], exact: Keys, j: int, row_bits: int, order: Out[Order
 
 
 @inlined
-def _deal_in_two(order: Order, moved: Ints, left: int, middle: int, out: Out[Order]) -> None:
-    """Masks stand in for branches, which would be mispredicted half the time."""
-    right, new_left, new_right = middle, 0, 0
-    for i in range(len(order)):
-        item = order[i]
-        entry = signed(moved[item >> 1])
-        goes_left = (entry - middle) >> 63
-        new_left, new_right = new_left | (item & 1), new_right | (item & 1)
-        is_new = (new_left & goes_left) | (new_right & ~goes_left)
-        out[np.uint64(right + ((left - right) & goes_left))] = 2 * entry + is_new
-        left, right = left - goes_left, right + 1 + goes_left
-        new_left, new_right = new_left & ~goes_left, new_right & goes_left
-
-
-@inlined
 def _deal(
     order: Order, branches: Ints, moved: Ints, bounds: Ints, state: Out[IntMatrix], out: Out[Order]
 ) -> None:
@@ -94,6 +80,30 @@ def _deal(
                 number = moved[entry] + (bounds[child + 1] if shared else 0)
                 out[state[child, 0]] = 2 * number + (state[child, 1] != run)
                 state[child, 0], state[child, 1] = state[child, 0] + 1, run
+
+
+@inlined
+def _deal_nodes(
+    source: Order,
+    bounds: Ints,
+    links: IntMatrix,
+    branches: Ints,
+    moved: Ints,
+    child_bounds: Ints,
+    state: Out[IntMatrix],
+    out: Out[Order],
+) -> None:
+    child = 0
+    for node in range(len(links)):
+        width = links[node, WIDTH]
+        if width == 0:
+            continue
+        order, start = source[bounds[node] : bounds[node + 1]], signed(child_bounds[child])
+        if width == 2 and child_bounds[child + 2] - start == len(order):
+            deal_in_two(order, moved, start, signed(child_bounds[child + 1]), out)
+        else:
+            _deal(order, branches, moved, child_bounds[child : child + width + 1], state, out)
+        child += width
 
 
 @parallel
@@ -118,16 +128,4 @@ def partition(
     state = np.empty((widest, 2), np.int32)
     for _, first, last in claims(job):
         for j in range(first, last):
-            source, dealt, child = orders[j], out[j], 0
-            for node in range(len(links)):
-                width = links[node, WIDTH]
-                if width == 0:
-                    continue
-                order = source[bounds[node] : bounds[node + 1]]
-                start = signed(child_bounds[child])
-                if width == 2 and child_bounds[child + 2] - start == len(order):
-                    _deal_in_two(order, moved, start, signed(child_bounds[child + 1]), dealt)
-                else:
-                    own = child_bounds[child : child + width + 1]
-                    _deal(order, branches, moved, own, state, dealt)
-                child += width
+            _deal_nodes(orders[j], bounds, links, branches, moved, child_bounds, state, out[j])

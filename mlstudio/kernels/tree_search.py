@@ -6,6 +6,7 @@ import numpy as np
 
 from mlstudio.kernels.arrays import Bools, ByteMatrix, Bytes, Cube, Ints, Matrix, Out, Vector
 from mlstudio.kernels.jobs import cancelled, claims
+from mlstudio.kernels.lanes import DOUBLES, if_less, load, splat, store
 from mlstudio.kernels.runtime import inlined, inner, parallel
 from mlstudio.kernels.team import Job
 from mlstudio.kernels.tree_frontier import (
@@ -22,6 +23,7 @@ from mlstudio.kernels.tree_frontier import (
     Orders,
     count_known,
 )
+from mlstudio.kernels.tree_nodes import unsigned
 from mlstudio.kernels.tree_subsets import (
     ERRORS,
     NO_SPLIT,
@@ -30,6 +32,8 @@ from mlstudio.kernels.tree_subsets import (
     SQUARES,
     best_subset,
     clear,
+    cut_key,
+    from_key,
     purity_of,
     x_log_x,
 )
@@ -37,33 +41,78 @@ from mlstudio.kernels.tree_subsets import (
 _LEAST_SHARE = 1e-8
 """A side with less of the weight than this would be judged by rounding errors."""
 _MOST_ROWS_ASKED = 25.0
+_BLOCK, _FEW_CUTS = 256, 24
 _LEFT, _RIGHT, _LEFT_TERM, _RIGHT_TERM = range(4)
 
 
 @inlined
+def _best_in_block(n: int, total: float, least: float, block: Out[Vector]) -> float:
+    """Score n cuts in vector lanes, in place of their pulls, and give the best score."""
+    store(block, _BLOCK + n, splat(0.0))
+    none = best = splat(NO_SPLIT)
+    for i in range(0, n, DOUBLES):
+        pull, left = load(block, i), load(block, _BLOCK + i)
+        right = splat(total) - left
+        scores = pull * pull / (left * right)
+        scores = if_less(if_less(left, right, left, right), splat(least), none, scores)
+        store(block, i, scores)
+        best = if_less(best, scores, scores, best)
+    store(block, _BLOCK, best)
+    most = NO_SPLIT
+    for lane in range(_BLOCK, _BLOCK + DOUBLES):
+        most = block[lane] if block[lane] > most else most
+    return most
+
+
+@inlined
 def _cut_by_pulls(
-    order: Order, known: int, level: Frontier, weighted: bool, total: float, least: float
+    order: Order,
+    known: int,
+    level: Frontier,
+    weighted: bool,
+    total: float,
+    least: float,
+    block: Out[Vector],
 ) -> tuple[float, int]:
     """The share of the variance that the best cut removes, and the cut.
 
-    With a sum s of pulls on the left that share is s² / (left * right). It is compared without
-    dividing. Missing values are tried on the right, where they stand, and then on the left.
+    With a sum s of pulls on the left that share is s² / (left * right). The sums of a block of
+    cuts are gathered first and scored afterward, so that no branch waits for memory. A cut between
+    equal values is given no weight, which rules it out. Missing values are tried on the right,
+    where they stand, and then on the left.
     """
-    best, bar, cut = NO_SPLIT, -1.0, 0
+    best, cut = NO_SPLIT, 0
     pulls, weights = level.pulls, level.weights
     for turn in range(2 if known < len(order) else 1):
-        pull = left = 0.0
-        for i in range(known if turn else len(order), len(order)):
+        pull, left = pulls[order[0] >> 1], weights[order[0] >> 1]
+        stop = known if turn else len(order)
+        for i in range(stop, len(order)):
             pull += pulls[order[i] >> 1]
             left += weights[order[i] >> 1]
-        for i in range(known if turn else len(order)):
-            item, spread = order[i], left * (total - left)
-            if (pull * pull > bar * spread) & ((item & 1) == 1):  # noqa: SIM102 (rarely taken)
-                if i > 0 and left >= least and total - left >= least:
-                    best, cut = pull * pull / spread, -i if turn else i
-                    bar = best + ROUNDING
-            pull += pulls[item >> 1]
-            left += weights[item >> 1] if weighted else 1.0
+        for first in range(1, stop, _BLOCK):
+            n = min(_BLOCK, stop - first)
+            if n < _FEW_CUTS:
+                key = 0
+                for i in range(n):
+                    item, right = order[unsigned(first + i)], total - left
+                    allowed = (left >= least) & (right >= least) & ((item & 1) == 1)
+                    key = max(key, cut_key(pull, left, right, i, allowed))
+                    pull, left = pull + pulls[item >> 1], left + weights[item >> 1]
+                most, at = from_key(key)
+                if most > best + ROUNDING:
+                    best, cut = most, (1 - 2 * turn) * (first + at)
+                continue
+            for i in range(n):
+                item = order[unsigned(first + i)]
+                block[i], block[unsigned(_BLOCK + i)] = pull, left * (item & 1)
+                pull += pulls[item >> 1]
+                left += weights[item >> 1] if weighted else 1.0
+            most = _best_in_block(n, total, least, block)
+            if most > best + ROUNDING:
+                at = 0
+                while block[unsigned(at)] < most - ROUNDING:
+                    at += 1
+                best, cut = most, (1 - 2 * turn) * (first + at)
     return best, cut
 
 
@@ -195,6 +244,54 @@ def _split_categories(
     return gain if n_large >= 2 else NO_SPLIT, information
 
 
+@inlined
+def _search_feature(
+    job: Job,
+    X: Matrix,
+    j: int,
+    facts: tuple[bool, bool, bool],
+    logs: Vector,
+    feature_order: Order,
+    level: Frontier,
+    impurity: Vector,
+    growth: Growth,
+    scratch: tuple[Matrix, Ints, Matrix, Vector],
+    found: Out[Cube],
+    feature_sides: Out[Bytes],
+) -> None:
+    is_categorical, has_gaps, weighted = facts
+    table, ranking, sums, block = scratch
+    for node in range(len(level.states)):
+        if level.states[node] == CLOSED or cancelled(job):
+            continue
+        start, stop = level.bounds[node], level.bounds[node + 1]
+        order = feature_order[start:stop]
+        known = count_known(X, level.rows, order, j) if has_gaps else len(order)
+        by_pulls = level.states[node] == BY_PULLS
+        cut, information, penalty = 0, 0.0, 0.0
+        if known == 0:
+            gain = NO_SPLIT
+        elif is_categorical:
+            gain, information = _split_categories(
+                order, known, level, node, growth, table, ranking, feature_sides[start:stop]
+            )
+        elif by_pulls:
+            total = level.totals[node, 0]
+            least = max(growth.least_leaf, _LEAST_SHARE * total)
+            gain, cut = _cut_by_pulls(order, known, level, weighted, total, least, block)
+        else:
+            gain, cut, information, penalty = _cut_by_counts(
+                order, known, level, node, growth, logs, sums
+            )
+        found[GAIN, j, node] = gain * impurity[node] if by_pulls else gain
+        found[CUT, j, node] = cut
+        if growth.multiway:
+            found[SPLIT_INFORMATION, j, node], found[PENALTY, j, node] = (
+                information,
+                penalty,
+            )
+
+
 @parallel
 def search(
     job: Job,
@@ -220,36 +317,11 @@ def search(
         most = max(most, n_values[j])
     most = min(most + 1, orders.shape[1])
     table, ranking = np.empty((most + SPARE_ROWS, n_sums)), np.empty(most, np.int32)
-    sums = np.empty((4, n_sums - 1))
+    sums, block = np.empty((4, n_sums - 1)), np.zeros(2 * _BLOCK + DOUBLES)
     for _, first, last in claims(job):
         for j in range(first, last):
-            feature_order, feature_sides = orders[j], sides[j]
-            for node in range(len(level.states)):
-                if level.states[node] == CLOSED or cancelled(job):
-                    continue
-                start, stop = level.bounds[node], level.bounds[node + 1]
-                order = feature_order[start:stop]
-                known = count_known(X, level.rows, order, j) if has_gaps[j] else len(order)
-                by_pulls = level.states[node] == BY_PULLS
-                cut, information, penalty = 0, 0.0, 0.0
-                if known == 0:
-                    gain = NO_SPLIT
-                elif n_values[j]:
-                    gain, information = _split_categories(
-                        order, known, level, node, growth, table, ranking, feature_sides[start:stop]
-                    )
-                elif by_pulls:
-                    total = level.totals[node, 0]
-                    least = max(growth.least_leaf, _LEAST_SHARE * total)
-                    gain, cut = _cut_by_pulls(order, known, level, weighted, total, least)
-                else:
-                    gain, cut, information, penalty = _cut_by_counts(
-                        order, known, level, node, growth, logs, sums
-                    )
-                found[GAIN, j, node] = gain * impurity[node] if by_pulls else gain
-                found[CUT, j, node] = cut
-                if growth.multiway:
-                    found[SPLIT_INFORMATION, j, node], found[PENALTY, j, node] = (
-                        information,
-                        penalty,
-                    )
+            scratch = table, ranking, sums, block
+            facts = n_values[j] > 0, has_gaps[j], weighted
+            _search_feature(
+                job, X, j, facts, logs, orders[j], level, impurity, growth, scratch, found, sides[j]
+            )

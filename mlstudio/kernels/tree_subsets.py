@@ -18,11 +18,30 @@ NO_SPLIT = -np.inf
 ROUNDING = 1e-11
 """Gains that differ by less than this share of the impurity are tied."""
 
+_KEY_GRAIN = 2.0**42
+
 SPARE_ROWS = 3
 """A table ends with rows for the work here: the total, one side, and the classes not yet tried."""
 _MOST_FOR_ALL_SUBSETS = 12
 _MOST_ORDERINGS = 8
 _MOST_SWEEPS = 8
+
+
+@inlined
+def cut_key(pull: float, left: float, right: float, place: int, allowed: bool) -> int:
+    """The share of the variance that a cut removes and its place (below 256), in one number.
+
+    The largest key is the best cut, and of equals the first; it is 0 if the cut is not allowed.
+    A maximum of integers takes no branch, where a running best would be mispredicted.
+    """
+    share = pull * pull / (left * right)
+    grains = signed((share if 0 <= share < 2 else 2.0) * _KEY_GRAIN + 1.5)
+    return ((grains << 8) - place) * allowed
+
+
+@inlined
+def from_key(key: int) -> tuple[float, int]:
+    return (((key + 255) >> 8) - 1) / _KEY_GRAIN if key else NO_SPLIT, -key & 255
 
 
 @inlined

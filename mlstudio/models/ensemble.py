@@ -76,7 +76,7 @@ class Ensemble(Model):
     out_of_bag: float | None = None
     """Accuracy or R² of the training rows, each judged by the members that did not see it."""
     seeds: Longs | None = unstored(lambda: None)
-    """What each member's bootstrap sample was drawn with."""
+    """What each member's sample was drawn with."""
     subsets: tuple[Ints, ...] = unstored(tuple)
     """In a triplet, the training rows that each member saw."""
 
@@ -152,9 +152,6 @@ class Boosted(Ensemble):
             growth = np.log(self.errors) + self.pace * self.votes
             totals = np.logaddexp(np.log1p(-self.errors), growth)
         return np.exp(np.minimum(self.pace * (self.votes.sum() - right) - totals.sum(), 700))
-
-    def first_members(self, n: int) -> "Boosted":
-        return replace(self, members=self.members[:n], votes=self.votes[:n], errors=self.errors[:n])
 
     def is_sound(self, inputs: tuple[Feature, ...], target: Target) -> bool:
         rates = (

@@ -224,9 +224,12 @@ class Tree(Model):
             or len(self.has_gaps) != len(inputs)
         ):
             return False
+        columns = self.links[:, FEATURE]  # Those of leaves too, which the descent reads in passing.
+        if columns.min() < 0 or columns.max() >= len(inputs):
+            return False
         inner = np.flatnonzero(~self.is_leaf)
         first, width, feature, test, fallback = self.links[inner].astype(np.int64).T
-        in_range = (feature >= 0) & (feature < len(inputs)) & (width > 0) & (test >= BY_VALUE)
+        in_range = (width > 0) & (test >= BY_VALUE)
         in_range &= (fallback >= EVERY_BRANCH) & (fallback < width) & (test < len(self.subsets))
         if not (in_range & (first > inner) & (self.weight[inner] > 0)).all():
             return False

@@ -1,4 +1,4 @@
-"""Single trees. Against the exact peers ours are grown in full; by default they are also pruned."""
+"""Single trees. CART is grown in full, as its peers are; C4.5 is pruned, as J48 is."""
 
 import os
 import re
