@@ -1,5 +1,7 @@
 """Writing rows as CSV."""
 
+import re
+
 import polars as pl
 
 from mlstudio.core.files import PathLike, atomic_write
@@ -9,8 +11,13 @@ _FORMULA = r"^[=+\-@\t\r]"
 _HARMLESS = r"^[+\-]*[\d\s.,%$€£¥]*([eE][+\-]?\d+)?$"
 
 
-def _as_text(cells: pl.Series) -> pl.Series:
+def as_plain_cell(text: str) -> str:
     """A spreadsheet would run text such as ``=1+1``; a leading apostrophe keeps it text."""
+    return f"'{text}" if re.match(_FORMULA, text) and not re.match(_HARMLESS, text) else text
+
+
+def _as_text(cells: pl.Series) -> pl.Series:
+    """:func:`as_plain_cell` for a whole column."""
     cells = cells.cast(pl.String)
     risky = cells.str.contains(_FORMULA)
     if not risky.any():

@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 from mlstudio.algorithms.catalog import algorithm_for, configured
 from mlstudio.core.errors import InputError
 from mlstudio.gui.data.data_tab import DataTab
+from mlstudio.gui.explain.explain_tab import ExplainTab
+from mlstudio.gui.explain.page import Context
 from mlstudio.gui.file_dialogs import ask_for_table
 from mlstudio.gui.panels.model_tab import ModelTab
 from mlstudio.gui.panels.runs import Runs
@@ -50,8 +52,15 @@ class Studio(QWidget):
         yield
         self.data_tab = DataTab(document, setup)
         yield
+        self.explain_tab = ExplainTab(Context(document, setup, self.viewer), trainer)
+        yield
         self.tabs, self._pages = QTabBar(expanding=False), QStackedWidget()
-        for title, page in ((tr("Data"), self.data_tab), (tr("Model"), self.model_tab)):
+        pages = {
+            tr("Data"): self.data_tab,
+            tr("Model"): self.model_tab,
+            tr("Explain"): self.explain_tab,
+        }
+        for title, page in pages.items():
             self.tabs.addTab(title)
             self._pages.addWidget(page)
         self.tabs.currentChanged.connect(self._show_tab)

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QSlider,
+    QSplitter,
     QStyledItemDelegate,
     QToolButton,
     QVBoxLayout,
@@ -233,6 +234,9 @@ def follow_layout(part: QWidget) -> None:
                 yield from walk(entry.widget() or entry.layout())
         elif isinstance(item, QScrollArea):
             yield from walk(item.widget())
+        elif isinstance(item, QSplitter):
+            for index in range(item.count()):
+                yield from walk(item.widget(index))
         elif item is not None and item.focusPolicy() & Qt.FocusPolicy.TabFocus:
             yield item
         elif item is not None:

@@ -74,8 +74,8 @@ def paint_field(
 ) -> None:
     """Colour each pixel from its cell, which is ``2 ** shift`` pixels wide.
 
-    A zone is twice the label, plus one inside a margin. The label picks a ramp and the shade a
-    place on it. Where labels meet there is a solid line; at the edge of a margin, a dashed one.
+    A zone is twice the label, plus one inside a margin. The label picks a ramp (-1 the last), and
+    the shade a place on it. Where labels meet there is a solid line; at a margin, a dashed one.
     """
     height, width = out.shape[:2]
     top = np.float32(ramps.shape[1] - 1)
@@ -85,7 +85,7 @@ def paint_field(
         for x in range(width):
             at = np.uint64(x >> shift)
             here = zones[at]
-            colour = ramps[np.uint32(here >> 1), np.uint32(shades[at] * top)]
+            colour = ramps[here >> 1, np.uint32(shades[at] * top)]
             pixel = pixels[np.uint64(x)]
             for c in range(4):
                 pixel[c] = colour[c]

@@ -61,10 +61,11 @@ def point_palette(n_groups: int, paints: Paints) -> Image:
 
 @lru_cache(maxsize=8)
 def field_ramps(n_groups: int, paints: Paints) -> Image:
-    """For each group, its tints from unsure to sure; with no groups, one ramp from low to high."""
+    """For each group its tints from unsure to sure (with no groups, low to high); then blank."""
     colours, paper = _colours(n_groups).astype(float), np.array(paints.paper)
     if n_groups:
         tints = paper + (colours[:, None] - paper) * np.linspace(0.06, 0.25, SHADES)[:, None]
     else:
         tints = paper + (colours[None] - paper) * 0.55
+    tints = np.concatenate([tints, np.broadcast_to(paper, (1, SHADES, 3))])
     return np.pad(tints.round().astype(np.uint8), [(0, 0), (0, 0), (0, 1)], constant_values=255)

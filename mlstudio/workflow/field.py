@@ -1,13 +1,13 @@
 """A model's answers over a plane, worked out coarse first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from mlstudio.data.dataset import pieces
 from mlstudio.kernels import raster
-from mlstudio.kernels.arrays import IntMatrix, Ints, Matrix, Matrix32, Vector
+from mlstudio.kernels.arrays import Bools, IntMatrix, Ints, Matrix, Matrix32, Vector
 from mlstudio.models.fitted import FittedModel
 from mlstudio.workflow.planes import Plane
 from mlstudio.workflow.viewport import Viewport
@@ -29,9 +29,16 @@ class Field:
 
 
 def fields(
-    model: FittedModel, plane: Plane, view: Viewport, value_range: tuple[float, float]
+    model: FittedModel,
+    plane: Plane,
+    view: Viewport,
+    value_range: tuple[float, float],
+    region: Callable[[Matrix], Bools] | None = None,
 ) -> Iterator[Field]:
-    """Each field has cells half as wide as the one before, down to single pixels."""
+    """Each field has cells half as wide as the one before, down to single pixels.
+
+    Outside the region, if there is one, the label is -1.
+    """
     shape = -(-view.height >> _COARSEST), -(-view.width >> _COARSEST)
     zone, shade = np.empty(shape, np.int32), np.empty(shape, np.float32)
     for shift in range(_COARSEST, -1, -1):
@@ -47,8 +54,12 @@ def fields(
         for part in pieces(len(cells), len(model.features) + len(model.target.classes), 2**18):
             rows, columns = np.divmod(cells[part], shape[1])
             places = view.to_plane((columns + 0.5) * 2**shift, (rows + 0.5) * 2**shift)
-            answers = _answers(model, plane.rows(*places), value_range)
-            zone.reshape(-1)[cells[part]], shade.reshape(-1)[cells[part]] = answers
+            X = plane.rows(*places)
+            zones, shades = _answers(model, X, value_range)
+            zone.reshape(-1)[cells[part]] = (
+                zones if region is None else np.where(region(X), zones, -2)
+            )
+            shade.reshape(-1)[cells[part]] = shades
         yield Field(zone, shade, shift)
 
 

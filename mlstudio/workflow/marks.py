@@ -5,21 +5,32 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from mlstudio.kernels.arrays import Cube, Matrix
+from mlstudio.kernels.arrays import Bytes, Cube, Matrix, Vector
 from mlstudio.kernels.raster import FILL, INK, PAPER, SELECTED
 
 WRONG, SUPPORT, VIOLATOR, TEST = 1, 2, 4, 8
 """The bits of a mark, with ``SELECTED``."""
+FADED = SUPPORT | VIOLATOR
+"""No row is both, so the pair stands for one outside the spotlight."""
 
 SIZES = (1.0, 0.55, 0.75, 1.35, 1.75, 2.2)
 """Multiples of the radius. A row has the first, unless the model gives rows a weight."""
 
 _RADIUS_BY_CROWD = ((60, 5.5), (500, 4.2), (2500, 3.3), (12_000, 2.3), (80_000, 1.4))
 _TINY = 1.0
+_USUAL_AREA = 600 * 400
 
 
-def radius_for(n_points: int) -> float:
-    return next((radius for most, radius in _RADIUS_BY_CROWD if n_points <= most), _TINY)
+def radius_for(n_points: int, area: float) -> float:
+    crowd = n_points * _USUAL_AREA / area
+    return next((radius for most, radius in _RADIUS_BY_CROWD if crowd <= most), _TINY)
+
+
+def sizes_for(weights: Vector) -> Bytes:
+    """The size whose area comes closest to each weight."""
+    order = np.argsort(SIZES).astype(np.uint8)
+    areas = np.square(SIZES)[order]
+    return order[np.searchsorted(np.sqrt(areas[1:] * areas[:-1]), weights)]
 
 
 @lru_cache(maxsize=32)
@@ -47,6 +58,9 @@ def _sprite(mark: int, x: Matrix, y: Matrix, radius: float, sharpness: float, ro
         cover[..., which] += alpha
 
     centre = np.hypot(x, y)
+    if mark == FADED:
+        paint(FILL, centre - 0.8 * radius, 0.22)
+        return cover
     if not roomy:
         paint(FILL, centre - radius - 0.2, 0.9)
         paint(INK, centre - radius - 0.2, 1 if mark & SELECTED else 0.45 if mark & WRONG else 0)

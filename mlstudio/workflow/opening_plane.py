@@ -54,11 +54,11 @@ def opening_choice(data: Dataset, model: FittedModel | None = None) -> PlaneChoi
         return (_explained(np.asarray(cells), answers) + 0.01) * drawn * appeal
 
     best = sorted(sorted(range(len(bins)), key=merit, reverse=True)[:_CANDIDATES])
-    pairs = sorted(combinations(best, 2), key=lambda pair: merit(*pair), reverse=True)
-    x, y = pairs[0]
+    merits = {pair: merit(*pair) for pair in combinations(best, 2)}
     if model is not None:
         few = sample.sample(_ROWS_FOR_SLICES)
-        x, y = max(pairs[:_CANDIDATES], key=lambda p: merit(*p) * _fidelity(model, few, p) ** 3)
+        merits = {pair: m * _fidelity(model, few, pair) ** 3 for pair, m in merits.items()}
+    x, y = max(merits, key=merits.__getitem__)
     return PlaneChoice(y, x) if data.features[x].is_categorical else PlaneChoice(x, y)
 
 

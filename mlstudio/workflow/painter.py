@@ -12,7 +12,7 @@ from mlstudio.models.fitted import FittedModel
 from mlstudio.workflow import marks
 from mlstudio.workflow.colours import Paints, field_ramps, point_palette
 from mlstudio.workflow.field import Field, fields
-from mlstudio.workflow.scene import Scene, Verdict, judge
+from mlstudio.workflow.scene import Scene, Spotlight, Verdict, judge
 from mlstudio.workflow.viewport import Viewport
 
 _ROWS_JUDGED_AT_ONCE = 5000
@@ -32,6 +32,7 @@ class Request:
     """The models before this one, whose landmarks leave trails."""
     selection: Bools | None = None
     """Over the rows of the table."""
+    spotlight: Spotlight | None = None
     hurried: bool = False
     """Whether training is under way, and needs the cores more than the picture needs detail."""
 
@@ -64,12 +65,12 @@ class Painter:
     """Remembers its last verdict, which panning and zooming do not change. For one thread."""
 
     def __init__(self) -> None:
-        self._judged: tuple[Scene, FittedModel | None, Verdict] | None = None
+        self._judged: tuple[object, Verdict] | None = None
 
     def pictures(self, request: Request) -> Iterator[Picture]:
         scene, view, model = request.scene, request.view, request.model
         due = time.perf_counter() + _SECONDS_TO_FIRST_PICTURE
-        verdict = self._verdict(scene, model, _ROWS_JUDGED_AT_ONCE)
+        verdict = self._verdict(request, _ROWS_JUDGED_AT_ONCE)
         owners = np.full((view.height, view.width), raster.EMPTY, np.int32)
         crowd = raster.claim_pixels(
             scene.xs, scene.ys, _marks(request, verdict), view.frame, owners
@@ -87,7 +88,8 @@ class Painter:
         field = None
         if model is not None and not scene.plane.shows_curve:
             last = time.perf_counter()
-            for field in fields(model, scene.plane, view, scene.value_range):
+            region = request.spotlight.region if request.spotlight else None
+            for field in fields(model, scene.plane, view, scene.value_range, region):
                 now = time.perf_counter()
                 if field.shift and now + 2 * (now - last) > due:
                     yield _painted(sketch, field, crowd)
@@ -97,13 +99,13 @@ class Painter:
                 last = time.perf_counter()
         yield _painted(sketch, field, crowd)
         if not verdict.complete and not request.hurried:
-            yield _painted(replace(sketch, verdict=self._verdict(scene, model)), field, crowd)
+            yield _painted(replace(sketch, verdict=self._verdict(request)), field, crowd)
 
-    def _verdict(self, scene: Scene, model: FittedModel | None, most: int | None = None) -> Verdict:
-        if self._judged and self._judged[:2] == (scene, model) and most:
-            return self._judged[2]
-        self._judged = scene, model, judge(scene, model, most)
-        return self._judged[2]
+    def _verdict(self, request: Request, most: int | None = None) -> Verdict:
+        case = request.scene, request.model, request.spotlight
+        if not (most and self._judged and self._judged[0] == case):
+            self._judged = case, judge(request.scene, request.model, most, request.spotlight)
+        return self._judged[1]
 
 
 def _count_groups(request: Request) -> int:
@@ -129,7 +131,8 @@ def _painted(sketch: Picture, field: Field | None, crowd: int) -> Picture:
     else:
         ramps, ink = field_ramps(sketch.n_groups, paints), np.array(paints.ink, np.uint8)
         raster.paint_field(field.zone, field.shade, field.shift, ramps, ink, image)
-    sprites = marks.sprites_for(marks.radius_for(crowd), view.pixel_ratio, verdict.weighted)
+    radius = marks.radius_for(crowd, view.width * view.height / view.pixel_ratio**2)
+    sprites = marks.sprites_for(radius, view.pixel_ratio, verdict.weighted)
     raster.stamp_points(
         sketch.owners,
         verdict.colours,

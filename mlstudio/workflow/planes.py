@@ -153,7 +153,7 @@ def is_discrete(values: Vector, feature: Feature) -> bool:
         return True
     known = values[~np.isnan(values)]
     whole = len(known) > 0 and bool((known == np.round(known)).all())
-    return whole and np.ptp(known) < min(_MOST_WHOLE_PLACES, len(known) / 10)
+    return whole and float(np.ptp(known)) < min(_MOST_WHOLE_PLACES, len(known) / 10)
 
 
 def _is_spread(data: Dataset, column: int) -> bool:

@@ -1,11 +1,13 @@
 """Rows laid out on a plane, and what a model says of each."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from mlstudio.data.dataset import Dataset, pieces, sample_rows
-from mlstudio.kernels.arrays import Bytes, Ints, Longs, Vector
+from mlstudio.kernels.arrays import Bools, Bytes, Ints, Longs, Matrix, Vector
 from mlstudio.models.fitted import FittedModel
 from mlstudio.workflow import marks
 from mlstudio.workflow.colours import SHADES
@@ -14,6 +16,7 @@ from mlstudio.workflow.planes import PlaneChoice, plane_for
 
 NO_COLOUR = -1
 _ON_THE_MARGIN = 0.01
+_sample_rows = lru_cache(maxsize=2)(sample_rows)
 
 
 class Scene:
@@ -35,6 +38,9 @@ class Scene:
             self.colours = data.y
         elif data.problem == "regression":
             self.colours[:] = position_in(data.y, self.value_range) * (SHADES - 1)
+
+    def sample(self, most: int | None) -> Longs:
+        return _sample_rows(len(self.data), most or len(self.data))
 
     def table_rows(self, rows: Longs) -> Longs:
         return rows if self.data.table_rows is None else self.data.table_rows[rows]
@@ -64,30 +70,66 @@ class Verdict:
     weighted: bool = False
 
 
-def judge(scene: Scene, model: FittedModel | None, most: int | None = None) -> Verdict:
+@dataclass(frozen=True, eq=False)
+class Spotlight:
+    """What an Explain page points at. All else in the picture fades."""
+
+    rows: Longs | None = None
+    """Positions among the training rows. By default, the rows in the region."""
+    region: Callable[[Matrix], Bools] | None = None
+    """Which raw rows lie inside. It runs on the drawing thread."""
+    model: FittedModel | None = None
+    """A model to draw in place of the run's, such as one member of an ensemble."""
+    weights: Vector | None = None
+    """For each training row, with 1 as the usual; shown by the size of its point."""
+
+
+def judge(
+    scene: Scene, model: FittedModel | None, most: int | None = None, light: Spotlight | None = None
+) -> Verdict:
+    """Of all rows, or of a sample of at most so many."""
     data = scene.data
-    sizes = np.zeros(len(data), np.uint8)
-    if model is None:
-        return Verdict(None, scene.colours, scene.marks, sizes)
-    predicted = np.full(len(data), np.nan)
-    colours = scene.colours.copy() if data.problem == "clustering" else scene.colours
-    found, has_margin = scene.marks.copy(), False
-    complete = most is None or len(data) <= most
-    parts = (
-        pieces(len(data), len(data.features), 2**18)
-        if complete
-        else [sample_rows(len(data), most or 0)]
-    )
-    for rows in parts:
-        X = data.X[rows]
-        predicted[rows] = answers = model.predict(X)
-        if data.problem == "clustering":
-            colours[rows] = answers
-        elif data.problem == "classification":
-            mark = (answers != data.y[rows]) * marks.WRONG
-            if (margins := model.margins(X, data.y[rows])) is not None:
-                has_margin = True
-                edge = np.where(margins < 1 - _ON_THE_MARGIN, marks.VIOLATOR, marks.SUPPORT)
-                mark |= edge * ((margins <= 1 + _ON_THE_MARGIN) & (found[rows] != marks.TEST))
-            found[rows] |= mark.astype(np.uint8)
-    return Verdict(predicted, colours, found, sizes, complete, has_margin)
+    found, sizes = scene.marks.copy(), np.zeros(len(data), np.uint8)
+    verdict = Verdict(None, scene.colours, found, sizes)
+    if model is not None:
+        complete = most is None or len(data) <= most
+        colours = scene.colours.copy() if data.problem == "clustering" else scene.colours
+        verdict = Verdict(np.full(len(data), np.nan), colours, found, sizes, complete)
+        for rows in (
+            pieces(len(data), len(data.features), 2**18) if complete else [scene.sample(most)]
+        ):
+            verdict = _judge_rows(scene, model, rows, verdict)
+    return verdict if light is None else _lit(scene, verdict, light)
+
+
+def _judge_rows(scene: Scene, model: FittedModel, rows: slice | Longs, verdict: Verdict) -> Verdict:
+    assert verdict.predicted is not None
+    X, problem = scene.data.X[rows], scene.data.problem
+    verdict.predicted[rows] = answers = model.predict(X)
+    if problem == "clustering":
+        verdict.colours[rows] = answers
+    if problem != "classification":
+        return verdict
+    truth, trained_on = scene.data.y[rows], scene.marks[rows] != marks.TEST
+    mark = (answers != truth) * marks.WRONG
+    if (margins := model.margins(X, truth)) is not None:
+        edge = np.where(margins < 1 - _ON_THE_MARGIN, marks.VIOLATOR, marks.SUPPORT)
+        mark |= edge * ((margins <= 1 + _ON_THE_MARGIN) & trained_on)
+    if (weights := model.row_weights(X, truth)) is not None:
+        verdict.sizes[rows] = marks.sizes_for(weights) * trained_on
+    verdict.marks[rows] |= mark.astype(np.uint8)
+    return replace(verdict, has_margin=margins is not None, weighted=weights is not None)
+
+
+def _lit(scene: Scene, verdict: Verdict, light: Spotlight) -> Verdict:
+    training = np.flatnonzero(scene.marks != marks.TEST)
+    if light.weights is not None:
+        verdict.sizes[training] = marks.sizes_for(light.weights)
+    bright = np.full(len(scene.data), light.rows is None)
+    if light.rows is not None:
+        bright[training[light.rows]] = True
+    elif light.region is not None:
+        for rows in pieces(len(scene.data), len(scene.data.features), 2**18):
+            bright[rows] = light.region(scene.data.X[rows])
+    verdict.marks[~bright] = marks.FADED
+    return replace(verdict, weighted=verdict.weighted or light.weights is not None)

@@ -50,8 +50,8 @@ def test_import_options_reach_the_reader(command, tmp_path):
 
 
 def test_train_predict_and_export_agree_with_python(command):
-    line = "train trees.csv --target kind --algorithm svm --set C=3 --set kernel=poly --seed 4 --out m.mls"
-    status, out, err = command(line)
+    line = "train trees.csv --target kind --algorithm svm --set C=3 --set kernel=poly --seed 4"
+    status, out, err = command(line, "--out", "m.mls")
     assert (status, out) == (
         0,
         "Kernel SVM learned 'kind' from 400 rows of 5 features. Saved m.mls.\n",

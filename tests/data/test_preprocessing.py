@@ -87,7 +87,7 @@ def test_columns_match_by_name_and_a_missing_one_is_named():
     np.testing.assert_array_equal(model.predict(shuffled), model.predict(X))
     with pytest.raises(InputError, match="'mass', which the table lacks; did you mean 'Mass'"):
         model.predict(X.rename({"mass": "Mass"}))
-    with pytest.raises(InputError, match="'mass'.*'heavy'|'heavy'.*'mass'"):
+    with pytest.raises(InputError, match=r"'mass'.*'heavy'|'heavy'.*'mass'"):
         model.predict(X.with_columns(mass=pl.lit("heavy")))
 
 

@@ -42,7 +42,7 @@ def test_a_dropped_file_is_trained_on_without_a_click(
     assert studio.model_tab.score_card.method.text() == "5-fold cross-validation"
     assert studio.model_tab.caption.text().startswith("A slice")
     assert studio.transport.note.text().startswith("Trained in")
-    assert all(len(line.getData()[0]) > 3 for line in studio.model_tab.curves.score.lines)
+    assert all(len(line.xs) > 3 for line in studio.model_tab.curves.score.lines)
     assert ("Left out 'PassengerId': an identifier." in studio.model_tab.notices.texts) == (
         target == "Survived"
     )
@@ -71,15 +71,15 @@ def test_the_picture_and_the_curve_follow_a_slider(user, title, parameter, share
     studio = user.studio
     user.pick(studio.sidebar.algorithm, title)
     user.settle()
-    editor, loss = studio.sidebar.form.editors[parameter], studio.model_tab.curves.loss.lines[0]
-    before, text, last_loss = picture(user), editor.box.text(), loss.getData()[1][-1]
+    editor, loss = studio.sidebar.form.editors[parameter], studio.model_tab.curves.loss
+    before, text, last_loss = picture(user), editor.box.text(), loss.lines[0].ys[-1]
 
     user.slide(editor.slider, share)
     user.settle()
     assert editor.box.text() != text
     assert getattr(studio.trainer.frame.estimator, parameter) == float(editor.box.text())
     assert picture(user) != before
-    assert loss.getData()[1][-1] != last_loss
+    assert loss.lines[0].ys[-1] != last_loss
 
     user.click(editor.reset_button)
     user.settle()

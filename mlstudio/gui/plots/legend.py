@@ -115,6 +115,8 @@ def _marks(picture: Picture) -> Iterator[Entry]:
         marks.VIOLATOR: (tr("violator"), picture.verdict.has_margin),
         marks.WRONG: (tr("wrong"), request.model and scene.data.problem == "classification"),
     }
+    if picture.verdict.weighted:
+        yield tr("size is weight"), None
     for mark, (text, is_shown) in shown.items():
         if is_shown:
             yield text, _glyph(_GREY, mark, request.paints)

@@ -129,11 +129,12 @@ class ModelPlot(Plot):
         ratio = self.devicePixelRatioF()
         width, height = round(self.view.width() * ratio), round(self.view.height() * ratio)
         usable = self.isVisible() and min(width, height) > 1 and left < right and bottom < top
-        self._viewer.set_viewport(
-            Viewport(left, right, bottom, top, width, height, ratio) if usable else None
-        )
+        view = Viewport(left, right, bottom, top, width, height, ratio) if usable else None
+        self._viewer.set_viewport(self, view)
 
     def _refresh(self) -> None:
+        if not self.isVisible():
+            return
         picture = self._viewer.picture
         curve = picture.curve if picture else None
         self._curve.setData(*(np.empty((2, 0)) if curve is None else curve))
@@ -209,6 +210,7 @@ class ModelPlot(Plot):
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)
         if isinstance(event, QShowEvent | QHideEvent):
+            self._refresh()
             self._report_viewport()
         return handled
 

@@ -18,7 +18,7 @@ from mlstudio.workflow.colours import Colour, Paints
 from mlstudio.workflow.opening_plane import opening_choice
 from mlstudio.workflow.painter import Painter, Picture, Request
 from mlstudio.workflow.planes import PlaneChoice
-from mlstudio.workflow.scene import Scene
+from mlstudio.workflow.scene import Scene, Spotlight
 from mlstudio.workflow.stage import Stage
 from mlstudio.workflow.viewport import Viewport
 
@@ -42,6 +42,8 @@ class Viewer(QObject):
         self.picture: Picture | None = None
         self._wish: PlaneChoice | None = None
         """Another plane for the data of the scene."""
+        self._plot: object = None
+        self._spotlight: tuple[Stage | None, Spotlight] | None = None
         self._view: Viewport | None = None
         self._asked: tuple[object, ...] = ()
         document.opened.connect(self._clear)
@@ -52,10 +54,25 @@ class Viewer(QObject):
         self._wish = choice
         self._draw()
 
-    def set_viewport(self, view: Viewport | None) -> None:
-        """None while the plot is hidden."""
-        self._view = view
+    def set_viewport(self, plot: object, view: Viewport | None) -> None:
+        """None while a plot is hidden. Only one is shown at a time."""
+        if view is not None or plot is self._plot:
+            self._plot, self._view = plot, view
+            self._draw()
+
+    def set_spotlight(self, spotlight: Spotlight | None) -> None:
+        """It lasts for as long as the rows on screen stay the same."""
+        self._spotlight = (self._trainer.stage, spotlight) if spotlight else None
         self._draw()
+
+    def selected_row(self) -> int | None:
+        """The row of the stage that is selected alone, if one is."""
+        selection, stage = self._document.selection, self._trainer.stage
+        if selection is None or stage is None or stage.staging.table is not self._document.table:
+            return None
+        rows = stage.data.table_rows
+        chosen = selection if rows is None else selection[rows]
+        return int(chosen.argmax()) if np.count_nonzero(chosen) == 1 else None
 
     def select(self, rows: Longs) -> None:
         """Select rows of the scene. A slice goes through a row that is selected alone."""
@@ -72,7 +89,7 @@ class Viewer(QObject):
     def _clear(self) -> None:
         self.worker.cancel()
         self.scene = self.picture = self._wish = None
-        self._asked = ()
+        self._asked, self._spotlight = (), None
         self.changed.emit()
 
     def _draw(self) -> None:
@@ -84,7 +101,9 @@ class Viewer(QObject):
         colours, table = theme().colours, stage.staging.table
         selection = self._document.selection if table is self._document.table else None
         model, hurried = trainer.model, trainer.is_hurrying and trainer.is_current
-        asked = self._wish, stage, view, model, id(selection), colours, hurried
+        light = self._spotlight[1] if self._spotlight and self._spotlight[0] is stage else None
+        model = (light and light.model) or model
+        asked = self._wish, stage, view, model, id(selection), light, colours, hurried
         if view is None or asked == self._asked:
             return
         self._asked = asked
@@ -97,7 +116,7 @@ class Viewer(QObject):
                 yield scene
             else:
                 yield from painter.pictures(
-                    Request(scene, view, paints, model, earlier, selection, hurried)
+                    Request(scene, view, paints, model, earlier, selection, light, hurried)
                 )
 
         self.worker.stream(
