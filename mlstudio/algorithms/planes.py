@@ -18,7 +18,7 @@ from mlstudio.kernels.team import parallel_map, split
 _BYTES_PER_ROW = 41
 _SMALL_TABLE = 50_000
 """Up to this many cells, the first steps are cut short so that there is something to watch."""
-_SHORT_STEPS = 8
+_SHORT_STEPS = 10
 _CELLS_PER_STEP = 40_000_000
 _CELLS_FOR_THREADS = 100_000
 _STIFFENING = 3
@@ -51,6 +51,20 @@ class Plane:
         self.sums = hinge.Sums(gram, capped, band, tally)
         self.rounds, self.converged = 0, False
         self._advance(0.0)
+
+    def start_askew(self) -> None:
+        """Move to a plane through the middle of the rows, facing from one of them to another.
+
+        From zero, the first step would point almost the right way, and leave nothing to watch.
+        """
+        rows, cost = self.X[self.rows.source], self.rows.cost
+        normal = rows[cost.argmax()] - rows[cost.argmin()]
+        normal /= np.abs(normal).sum() or 1.0
+        heights = np.einsum("ij,j->i", rows, normal)
+        self.direction[:] = np.append(normal, -heights.mean()) / max(heights.std(), 1.0)
+        hinge.project(self.chunks, self.X, self.rows, self.direction)
+        self.weights += self.direction
+        self._advance(1.0)
 
     def improve(self, share: float) -> None:
         """Go this share of the way to the lowest point in Newton's direction."""
@@ -143,11 +157,13 @@ class Planes:
         self, problems: Iterator[tuple[Longs, Vector]], max_iter: int, model: Callable[[], Any]
     ) -> Iterator[Step]:
         """A problem is some rows and their costs, which have the sign of their side."""
+        short_steps = _SHORT_STEPS if self.X.size <= _SMALL_TABLE else 0
         for index, cost in problems:
             self.each.append(Plane(self.X, index, cost, self.squared, self.tol))
+            if short_steps:
+                self.each[-1].start_askew()
             yield Step(0.0)
         cells = max(len(plane.rows.source) for plane in self.each) * (self.X.shape[1] + 8)
-        short_steps = _SHORT_STEPS if self.X.size <= _SMALL_TABLE else 0
         at_once = max(1, _CELLS_PER_STEP // cells)
         for round_ in range(1, max_iter + 1):
             if not (waiting := [plane for plane in self.each if not plane.converged]):

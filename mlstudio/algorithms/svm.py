@@ -26,7 +26,7 @@ from mlstudio.core.steps import Training
 from mlstudio.data.dataset import Dataset, pieces
 from mlstudio.data.statistics import statistics_of
 from mlstudio.kernels.arrays import Ints, Longs, Matrix, Vector
-from mlstudio.kernels.smo import BIAS, GAP
+from mlstudio.kernels.smo import BIAS
 from mlstudio.models.support_vectors import HIGHEST_DEGREE, SupportVectors
 
 MOST_ROWS = 150_000
@@ -143,7 +143,7 @@ class SVC(SoftMargin):
         if not late.any():
             sharpness = fit_sharpness(so_far(), data, np.arange(len(data)), weights)
             blank = replace(blank, sharpness=sharpness)
-        if solver.status[GAP].max() > self.tol:
+        if solver.gap > self.tol:
             yield self._unconverged()
         return so_far().alone()
 

@@ -5,7 +5,7 @@ while they are in the first-level cache, so no kernel matrix is ever written to 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,11 +32,14 @@ class Similarity(NamedTuple):
 
 
 @inlined
-def compare(block: Matrix, X: Matrix, points: Longs, radial: bool, out: Out[Vector]) -> None:
+def compare(
+    block: Matrix, X: Matrix, points: Longs, similarity: Similarity, out: Out[Vector], stride: int
+) -> None:
     """Squared distances, or else dot products, of the block with each of the listed rows of X.
 
-    Two points at a time give eight sums in registers, enough to keep the multipliers busy.
-    Distances come from differences, so that large offsets cost no digits.
+    Each point's values start ``stride`` after the last one's. Two points at a time give eight sums
+    in registers, enough to keep the multipliers busy. Distances come from differences, so that
+    large offsets cost no digits.
     """
     for p in range(0, len(points), 2):
         paired = p + 1 < len(points)
@@ -46,7 +49,7 @@ def compare(block: Matrix, X: Matrix, points: Longs, radial: bool, out: Out[Vect
             u, v, at = splat(one[j]), splat(other[j]), j * BLOCK
             w, x = load(block, at), load(block, at + DOUBLES)
             y, z = load(block, at + 2 * DOUBLES), load(block, at + 3 * DOUBLES)
-            if radial:
+            if similarity.radial:
                 a, b = multiply_add(w - u, w - u, a), multiply_add(x - u, x - u, b)
                 c, d = multiply_add(y - u, y - u, c), multiply_add(z - u, z - u, d)
                 e, f = multiply_add(w - v, w - v, e), multiply_add(x - v, x - v, f)
@@ -56,13 +59,13 @@ def compare(block: Matrix, X: Matrix, points: Longs, radial: bool, out: Out[Vect
                 c, d = multiply_add(y, u, c), multiply_add(z, u, d)
                 e, f = multiply_add(w, v, e), multiply_add(x, v, f)
                 g, h = multiply_add(y, v, g), multiply_add(z, v, h)
-        _store_block(out, p * BLOCK, a, b, c, d)
+        _store_block(out, p * stride, a, b, c, d)
         if paired:
-            _store_block(out, (p + 1) * BLOCK, e, f, g, h)
+            _store_block(out, (p + 1) * stride, e, f, g, h)
 
 
 @inlined
-def _store_block(out: Out[Vector], at: int, a: object, b: object, c: object, d: object) -> None:
+def _store_block(out: Out[Vector], at: int, a: Any, b: Any, c: Any, d: Any) -> None:
     store(out, at, a)
     store(out, at + DOUBLES, b)
     store(out, at + 2 * DOUBLES, c)
@@ -135,7 +138,7 @@ def expand(
             for own in range(n_classes):
                 for low in range(starts[own], starts[own + 1], TILE):
                     high = min(low + TILE, starts[own + 1])
-                    compare(block, vectors, members[low:high], similarity.radial, tile)
+                    compare(block, vectors, members[low:high], similarity, tile, BLOCK)
                     to_similarities(tile, (high - low) * BLOCK, similarity)
                     for rival in range(n_classes - 1):
                         a, b = (rival, own) if rival < own else (own, rival + 1)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlstudio.kernels.arrays import Bools, Longs, Matrix, Out, Vector
+from mlstudio.kernels.arrays import Bools, LongMatrix, Longs, Matrix, Out, Vector
 from mlstudio.kernels.distances import BLOCK, gather
 from mlstudio.kernels.jobs import cancelled, claims
+from mlstudio.kernels.kernel_rows import RowCache, find_row, start_over
 from mlstudio.kernels.lanes import DOUBLES, if_less, load, multiply_add, splat, store
 from mlstudio.kernels.products import dot
 from mlstudio.kernels.runtime import inlined, kernel, parallel
@@ -25,11 +26,13 @@ from mlstudio.kernels.similarities import (
 )
 from mlstudio.kernels.team import Job
 
-GAP, BIAS, OBJECTIVE, FREE = range(4)
+TOP, BOTTOM, BIAS, FREE = range(4)
 """The rows of what :func:`survey` finds."""
 _WISH, _NO_RISE, _NO_FALL, _DIAGONAL, _BETA, _BOUND, _PLACE, _SPARE = range(8)
 """The rows of a working set. Those that bar a move hold infinity where it is barred, else 0."""
 _FLATTEST = 1e-12
+_BARRIER = np.array([np.inf, 0.0])
+"""Indexed by whether a move is allowed. Unlike a branch, this is never mispredicted."""
 
 
 class Duals(NamedTuple):
@@ -41,31 +44,36 @@ class Duals(NamedTuple):
     beta: Vector
     wish: Vector
     taken: Bools
+    """Whether the row cannot be picked: it is in the working set, or asleep, with a stale wish."""
+    last_move: Vector
+    """The pair's count of iterations when the row last moved; infinity while it is on the margin,
+    and minus infinity if it never moved."""
     moved_rows: Longs
     """From a pair's start on, the ``n_moved`` rows whose betas have just fallen by ``moves``."""
     moves: Vector
     n_moved: Longs
     iterations: Longs
+    objective: Vector
 
 
 @kernel
 def survey(duals: Duals, pairs: Longs, out: Out[Matrix]) -> None:
-    """Each pair's largest violation, bias, dual objective and number of rows on the margin.
+    """Each pair's highest wish to rise, lowest to fall, bias and number of rows on the margin.
 
-    The wishes hold K @ beta already, so one pass with no kernel values gives all four.
+    Rows on the margin can move both ways, and at the optimum they all wish for the bias.
     """
     for pair in pairs:
         start, stop = duals.starts[pair], duals.starts[pair + 1]
         bound, beta, wish = duals.bound[start:stop], duals.beta[start:stop], duals.wish[start:stop]
-        top, bottom, objective, wishes, n_free = -np.inf, np.inf, 0.0, 0.0, 0
+        asleep, top, bottom, wishes, n_free = duals.taken[start:stop], -np.inf, np.inf, 0.0, 0
         for i in range(len(beta)):
-            rises, falls = beta[i] < max(bound[i], 0.0), beta[i] > min(bound[i], 0.0)
-            top = max(top, wish[i] - (0.0 if rises else np.inf))
-            bottom = min(bottom, wish[i] + (0.0 if falls else np.inf))
-            objective -= abs(beta[i]) + beta[i] * wish[i]
+            rises = (beta[i] < max(bound[i], 0.0)) > asleep[i]
+            falls = (beta[i] > min(bound[i], 0.0)) > asleep[i]
+            top = max(top, wish[i] - _BARRIER[np.uint8(rises)])
+            bottom = min(bottom, wish[i] + _BARRIER[np.uint8(falls)])
             wishes += wish[i] * (rises & falls)
             n_free += rises & falls
-        out[GAP, pair], out[OBJECTIVE, pair], out[FREE, pair] = top - bottom, objective / 2, n_free
+        out[TOP, pair], out[BOTTOM, pair], out[FREE, pair] = top, bottom, n_free
         out[BIAS, pair] = wishes / n_free if n_free else (top + bottom) / 2
 
 
@@ -73,16 +81,17 @@ def survey(duals: Duals, pairs: Longs, out: Out[Matrix]) -> None:
 def _most_eager(
     duals: Duals, pair: int, sign: float, most: int, keys: Out[Vector], out: Out[Longs]
 ) -> int:
-    """Take the entries that wish most to rise (sign 1) or to fall (-1), and count them.
+    """Take and count the entries that most wish to rise (sign 1) or fall (-1), or last moved (0).
 
     A heap holds the best so far with the weakest on top, so most entries cost one comparison.
     """
     for k in range(most):
         keys[k], out[k] = -np.inf, -1
     for entry in range(np.uint64(duals.starts[pair]), np.uint64(duals.starts[pair + 1])):
-        key = sign * duals.wish[entry]
         can_move = sign * duals.beta[entry] < max(sign * duals.bound[entry], 0.0)
-        if key - (0.0 if can_move else np.inf) > keys[0] and not duals.taken[entry]:
+        key = sign * duals.wish[entry] - _BARRIER[np.uint8(can_move)]
+        key = key if sign else duals.last_move[entry]
+        if key > keys[0] and not duals.taken[entry]:
             at, child = 0, 1
             while child < most:
                 child += keys[min(child + 1, most - 1)] < keys[child]
@@ -151,75 +160,44 @@ def _partner(work: Out[Matrix], size: int, i: int, row: Vector, tolerance: float
 
 
 @inlined
-def _step(work: Out[Matrix], i: int, j: int, between: float) -> float:
-    """Raise beta i and lower beta j to the least objective. A bound is reached exactly."""
+def _step(work: Out[Matrix], i: int, j: int, between: float) -> tuple[float, float]:
+    """Raise beta i and lower beta j as far as gains most; returns how far, and the gain."""
     ceiling, floor = max(work[_BOUND, i], 0.0), min(work[_BOUND, j], 0.0)
     above, below = ceiling - work[_BETA, i], work[_BETA, j] - floor
     curve = max(work[_DIAGONAL, i] + work[_DIAGONAL, j] - 2 * between, _FLATTEST)
-    step = min((work[_WISH, i] - work[_WISH, j]) / curve, min(above, below))
+    gap = work[_WISH, i] - work[_WISH, j]
+    step = min(gap / curve, min(above, below))
     _set_beta(work, i, ceiling if step >= above else work[_BETA, i] + step)
     _set_beta(work, j, floor if step >= below else work[_BETA, j] - step)
-    return step
-
-
-class _Cache(NamedTuple):
-    """Rows of the working set's kernel matrix, made when first asked for; the oldest gives way."""
-
-    cells: Vector
-    slot_of: Longs
-    owner: Longs
-    turn: Longs
-
-
-@inlined
-def _kernel_row(
-    cache: _Cache, blocks: Matrix, X: Matrix, rows: Longs, i: int, kept: int, similarity: Similarity
-) -> int:
-    """Where row i of the kernel matrix starts. Row ``kept`` is in use and is not evicted."""
-    size, n_columns = len(rows), X.shape[1]
-    if cache.slot_of[i] < 0:
-        n_slots = min(size, len(cache.cells) // size)
-        slot = cache.turn[0] % n_slots
-        if cache.owner[slot] == kept:
-            slot = (slot + 1) % n_slots
-        if cache.owner[slot] >= 0:
-            cache.slot_of[cache.owner[slot]] = -1
-        cache.owner[slot], cache.slot_of[i], cache.turn[0] = i, slot, slot + 1
-        row = cache.cells[slot * size :]
-        for b in range(size // BLOCK):
-            compare(
-                blocks[b * n_columns :], X, rows[i : i + 1], similarity.radial, row[b * BLOCK :]
-            )
-        to_similarities(row, size, similarity)
-    return cache.slot_of[i] * size
+    return step, step * (gap - step * curve / 2)
 
 
 @inlined
 def _optimise(
     job: Job,
     work: Out[Matrix],
-    cache: _Cache,
-    blocks: Matrix,
+    cache: RowCache,
     X: Matrix,
     rows: Longs,
     similarity: Similarity,
     tolerance: float,
     budget: int,
-) -> int:
-    """Platt's steps on two rows at a time, chosen by the second-order rule. Returns how many."""
-    size, step = len(rows), 0.0
+) -> tuple[int, float]:
+    """Platt's steps on two rows chosen by the second-order rule; returns how many, and the gain."""
+    size, step, gained = len(rows), 0.0, 0.0
     risen = fallen = work[_PLACE]
     for iteration in range(budget):
         top, i = _shift_wishes(work, size, step, risen, fallen)
         if top == -np.inf or cancelled(job):
-            return iteration
-        risen = cache.cells[_kernel_row(cache, blocks, X, rows, i, i, similarity) :]
+            return iteration, gained
+        risen = cache.cells[find_row(cache, X, rows, i, i, similarity) :]
         j = _partner(work, size, i, risen, tolerance)
         if j < 0:
-            return iteration
-        fallen = cache.cells[_kernel_row(cache, blocks, X, rows, j, i, similarity) :]
-        step = _step(work, i, j, risen[j])
-    return budget
+            return iteration, gained
+        fallen = cache.cells[find_row(cache, X, rows, j, i, similarity) :]
+        step, gain = _step(work, i, j, risen[j])
+        gained += gain
+    return budget, gained
 
 
 @parallel
@@ -231,27 +209,31 @@ def improve(
     pairs: Longs,
     tolerances: Vector,
     most: int,
+    fresh: int,
     budget: int,
     caches: Out[Matrix],
 ) -> None:
-    """For each listed pair, optimise the ``most`` rows that are furthest from optimal.
+    """For each listed pair, optimise a working set of ``most`` rows.
 
-    They include the worst violators, so every call gains. Steps touch only this working set, which
+    It holds the ``fresh`` worst violators in each direction, so every call gains, and then the rows
+    that moved last, which keeps rounds from undoing each other. Steps touch only this set, which
     stays in the processor's cache; :func:`spread` then tells all the other rows at once. A chunk is
     one of the caches with its share of the pairs. The result does not depend on what is cached.
     """
     n_columns = X.shape[1]
     cells = aligned((8 + n_columns) * most, np.zeros((9 + n_columns) * most))
     work, blocks = cells[: 8 * most].reshape((8, most)), cells[8 * most :].reshape((-1, BLOCK))
-    indices = np.zeros((5, most), np.int64)
+    indices = np.zeros((7, most), np.int64)
     entries, rows = indices[0], indices[1]
     for chunk, _, _ in claims(job):
         room = aligned(caches.shape[1] - DOUBLES, caches[chunk])
-        cache = _Cache(room, indices[2], indices[3], indices[4])
+        cache = RowCache(room, blocks, indices[2], indices[3], indices[4], indices[5], indices[6])
         for pair in pairs[chunk :: len(caches)]:
-            count = 0
-            for sign in (1.0, -1.0):
-                count += _most_eager(duals, pair, sign, most // 2, work[_SPARE], entries[count:])
+            count = n_likely = 0
+            for sign in (1.0, -1.0, 0.0):
+                quota = fresh if sign else most - count
+                if quota:
+                    count += _most_eager(duals, pair, sign, quota, work[_SPARE], entries[count:])
             size = -(-count // BLOCK) * BLOCK
             for i in range(size):
                 entry = entries[min(i, count - 1)]
@@ -260,29 +242,32 @@ def improve(
                 work[_BOUND, i] = duals.bound[entry] * (i < count)
                 _set_beta(work, i, duals.beta[entry] * (i < count))
                 work[_DIAGONAL, i] = 0.0 if similarity.radial else dot(X[rows[i]], X[rows[i]])
-                cache.slot_of[i], cache.owner[i], cache.turn[i] = -1, -1, 0
+                cache.likely[n_likely] = i
+                n_likely += work[_NO_RISE, i] + work[_NO_FALL, i] == 0
             to_similarities(work[_DIAGONAL], size, similarity)
-            for b in range(size // BLOCK):
-                gather(X, rows[b * BLOCK :], BLOCK, blocks[b * n_columns :])
-            steps = _optimise(
-                job, work, cache, blocks, X, rows[:size], similarity, tolerances[pair], budget
+            start_over(cache, X, rows[:size], n_likely if budget >= n_likely else 0)
+            steps, gained = _optimise(
+                job, work, cache, X, rows[:size], similarity, tolerances[pair], budget
             )
             duals.iterations[pair] += max(1, steps)
+            duals.objective[pair] -= gained
             at = duals.starts[pair]
             for i in range(count):
                 move = duals.beta[entries[i]] - work[_BETA, i]
                 if move != 0:
                     duals.moved_rows[at], duals.moves[at] = rows[i], move
                     duals.beta[entries[i]] = work[_BETA, i]
+                    free = work[_NO_RISE, i] == work[_NO_FALL, i]
+                    duals.last_move[entries[i]] = np.inf if free else duals.iterations[pair]
                     at += 1
             duals.n_moved[pair] = at - duals.starts[pair]
 
 
 @parallel
 def spread(
-    job: Job, X: Matrix, duals: Duals, similarity: Similarity, blocks: Longs, owners: Longs
+    job: Job, X: Matrix, duals: Duals, similarity: Similarity, entries: Longs, blocks: LongMatrix
 ) -> None:
-    """Bring the wishes of the listed blocks up to date with the moves of the pairs that own them.
+    """Bring wishes up to date with their pairs' moves. A block is a pair and a span of ``entries``.
 
     A block belongs to one thread and takes its moves in order, so threads change nothing. The
     kernel values are made afresh, which at some tens of columns is as fast as reading them back.
@@ -290,13 +275,20 @@ def spread(
     n_columns = X.shape[1]
     cells = aligned((TILE + n_columns) * BLOCK, np.zeros((TILE + n_columns + 1) * BLOCK))
     tile, block = cells[: TILE * BLOCK], cells[TILE * BLOCK :].reshape((n_columns, BLOCK))
+    rows, wishes = np.zeros(BLOCK, np.int64), np.zeros(BLOCK)
     for _, start, stop in claims(job):
-        for b in blocks[start:stop]:
-            first = duals.starts[owners[b]]
-            last = first + duals.n_moved[owners[b]]
-            gather(X, duals.rows[b * BLOCK :], BLOCK, block)
-            for low in range(first, last, TILE):
+        for b in range(start, stop):
+            pair, own = blocks[b, 0], entries[blocks[b, 1] : blocks[b, 2]]
+            for lane in range(len(own)):
+                rows[lane], wishes[lane] = duals.rows[own[lane]], duals.wish[own[lane]]
+            gather(X, rows, len(own), block)
+            last = duals.starts[pair] + duals.n_moved[pair]
+            for low in range(duals.starts[pair], last, TILE):
                 high = min(low + TILE, last)
-                compare(block, X, duals.moved_rows[low:high], similarity.radial, tile)
+                compare(block, X, duals.moved_rows[low:high], similarity, tile, BLOCK)
                 to_similarities(tile, (high - low) * BLOCK, similarity)
-                add_weighted(tile, duals.moves[low:high], duals.wish[b * BLOCK :])
+                add_weighted(tile, duals.moves[low:high], wishes)
+            for lane in range(len(own)):
+                duals.wish[own[lane]] = wishes[lane]
+            if cancelled(job):
+                return
