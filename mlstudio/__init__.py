@@ -24,6 +24,8 @@ _HOMES = {
     "AdaBoostClassifier": "algorithms.adaboost",
     "LinearSVC": "algorithms.linear_svm",
     "SVC": "algorithms.svm",
+    "KNeighborsClassifier": "algorithms.knn",
+    "KNeighborsRegressor": "algorithms.knn",
     "KMeans": "algorithms.kmeans",
     "silhouette_score": "workflow.silhouette",
     "save": "exports.model_file",

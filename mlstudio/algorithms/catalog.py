@@ -10,6 +10,7 @@ from mlstudio.algorithms.cart import CARTClassifier, CARTRegressor
 from mlstudio.algorithms.forest import RandomForestClassifier, RandomForestRegressor
 from mlstudio.algorithms.id3 import ID3Classifier
 from mlstudio.algorithms.kmeans import KMeans
+from mlstudio.algorithms.knn import KNeighborsClassifier, KNeighborsRegressor
 from mlstudio.algorithms.linear_svm import LinearSVC
 from mlstudio.algorithms.schapire import SchapireBoostClassifier
 from mlstudio.algorithms.svm import SVC
@@ -30,6 +31,8 @@ ALGORITHMS: tuple[type[Estimator], ...] = (
     AdaBoostClassifier,
     LinearSVC,
     SVC,
+    KNeighborsClassifier,
+    KNeighborsRegressor,
     KMeans,
 )
 

@@ -44,7 +44,7 @@ def targets(algorithm, frame=FRAME):
     return frame[TARGETS[algorithm.problem]]
 
 
-def fitted(algorithm, **settings):
+def fitted(algorithm, /, **settings):
     return algorithm(**settings).fit(X, targets(algorithm))
 
 

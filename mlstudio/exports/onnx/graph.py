@@ -1,7 +1,7 @@
 """A small builder of ONNX graphs, and the hook by which each model type joins one."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import singledispatch
 from typing import Any, NamedTuple
 
@@ -49,6 +49,26 @@ class Graph:
         inputs = [self.tensor(operand) for operand in operands]
         self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))
         return output
+
+    def row_by_row(self, x: str, width: int, answer: Callable[[str], str], size: int) -> str:
+        """A loop over the rows, so that memory does not grow as rows times stored rows.
+
+        ``answer`` turns one row of ``width`` doubles into ``size`` doubles. Its nodes are built in
+        this graph, for unique names, and then moved into the loop.
+        """
+        outer_nodes, row = len(self.nodes), self.name("row")
+        result = answer(row)
+        body = helper.make_graph(
+            self.nodes[outer_nodes:],
+            "one row",
+            [helper.make_tensor_value_info(row, DOUBLE, [width])],
+            [helper.make_tensor_value_info(result, DOUBLE, [size])],
+        )
+        del self.nodes[outer_nodes:]
+        # Runtimes refuse a loop over nothing, so a row of zeros goes along and is dropped after.
+        padded = self.op("Concat", np.zeros((1, width)), x, axis=0)
+        scanned = self.op("Scan", padded, body=body, num_scan_inputs=1)
+        return self.op("Slice", scanned, [1], [np.iinfo(np.int64).max], [0])
 
     def first_largest(self, scores: str) -> str:
         return self.op("ArgMax", scores, axis=1, keepdims=0)

@@ -1,10 +1,11 @@
 """A kernel machine, in plain operators, since ONNX's own SVMClassifier works in floats."""
 
+from functools import partial
+
 import numpy as np
-from onnx import helper
 
 from mlstudio.data.schema import Feature
-from mlstudio.exports.onnx.graph import DOUBLE, Graph, Outputs, translate
+from mlstudio.exports.onnx.graph import Graph, Outputs, translate
 from mlstudio.exports.onnx.scored import from_scores, linear_values
 from mlstudio.kernels.arrays import LongMatrix
 from mlstudio.models.support_vectors import SupportVectors
@@ -16,7 +17,8 @@ def _(model: SupportVectors, graph: Graph, x: str, inputs: tuple[Feature, ...]) 
     if model.kernel == "linear":
         duels = linear_values(graph, x, model.planes, model.bias)
     else:
-        duels = graph.op("Add", _sums_row_by_row(model.alone(), graph, x, pairs), model.bias)
+        sums = partial(_sums, model.alone(), graph, pairs)
+        duels = graph.op("Add", graph.row_by_row(x, len(inputs), sums, len(model.bias)), model.bias)
     own = graph.op("Mul", graph.op("Gather", duels, pairs, axis=1), signs.astype(float))
     return from_scores(model, graph, graph.op("ReduceMin", own, [2], keepdims=0))
 
@@ -30,12 +32,7 @@ def _duels_of_each_class(k: int) -> tuple[LongMatrix, LongMatrix]:
     return (pair_of + pair_of.T)[rivals].reshape(k, -1), signs[rivals].reshape(k, -1)
 
 
-def _sums_row_by_row(model: SupportVectors, graph: Graph, x: str, pairs: LongMatrix) -> str:
-    """A loop over the rows, so that memory does not grow as rows times support vectors.
-
-    Its body is built in the outer graph, for unique names, and then moved out of it.
-    """
-    outer_nodes, row = len(graph.nodes), graph.name("row")
+def _sums(model: SupportVectors, graph: Graph, pairs: LongMatrix, row: str) -> str:
     values = _similarities(model, graph, row)
     parts = [
         graph.op(
@@ -50,18 +47,7 @@ def _sums_row_by_row(model: SupportVectors, graph: Graph, x: str, pairs: LongMat
     # Each pair has a part from each of its two classes.
     halves = np.argsort(pairs.ravel(), kind="stable").reshape(-1, 2)
     both = graph.op("Gather", graph.op("Concat", *parts, axis=1), halves, axis=1)
-    sums = graph.op("ReduceSum", both, [0, 2], keepdims=0)
-    body = helper.make_graph(
-        graph.nodes[outer_nodes:],
-        "one row",
-        [helper.make_tensor_value_info(row, DOUBLE, [model.rows.shape[1]])],
-        [helper.make_tensor_value_info(sums, DOUBLE, [len(model.bias)])],
-    )
-    del graph.nodes[outer_nodes:]
-    # Runtimes refuse a loop over nothing, so a row of zeros goes along and is dropped after.
-    padded = graph.op("Concat", np.zeros((1, model.rows.shape[1])), x, axis=0)
-    scanned = graph.op("Scan", padded, body=body, num_scan_inputs=1)
-    return graph.op("Slice", scanned, [1], [np.iinfo(np.int64).max], [0])
+    return graph.op("ReduceSum", both, [0, 2], keepdims=0)
 
 
 def _similarities(model: SupportVectors, graph: Graph, row: str) -> str:
