@@ -91,7 +91,7 @@ class _Forest(Bagger):
 
         def grown(counts: Vector, seed: int, codes_per_row: int = 2) -> Tree:
             used, sizes = np.flatnonzero(counts > 0).astype(np.uint32), np.zeros(2, np.int64)
-            n_codes = codes_per_row * len(used) if rows.n_values.any() else 0
+            n_codes = codes_per_row * len(used) if rows.most_values else 0
             room = empty_tree(2 * len(used), n_codes, rows, growth)
             forest.grow_tree(
                 each(1),

@@ -11,7 +11,7 @@ from mlstudio.algorithms.tree_sorting import SortedRows
 from mlstudio.core.memory import require_memory
 from mlstudio.core.messages import Message, msg
 from mlstudio.core.steps import Step, Training
-from mlstudio.kernels import tree_levels, tree_orders, tree_search
+from mlstudio.kernels import tree_categories, tree_levels, tree_orders, tree_search
 from mlstudio.kernels.arrays import Cube, IntMatrix, Ints, Longs, Vector
 from mlstudio.kernels.team import split
 from mlstudio.kernels.tree_frontier import BY_GAIN, Frontier, Growth, Orders
@@ -64,26 +64,36 @@ class Grower:
         rows, level, orders = self.rows, self._level, self._current_orders()
         found = np.empty((4, self.n_features, len(level.states)))
         self._sides = np.empty(orders.shape, np.uint8)
-        tree_search.search(
-            split(self.n_features, _WORK_PER_ENTRY * len(level.rows), most=self.n_features),
-            rows.data.X,
-            rows.n_values,
-            rows.has_gaps,
-            rows.logs if self.growth.criterion == ENTROPY else _NO_LOGS,
-            orders,
-            level,
-            self._store.impurity[self._last],
-            self.growth,
-            self._weighted,
-            found,
-            self._sides,
-        )
+        X, work = rows.data.X, _WORK_PER_ENTRY * len(level.rows)
+        state = orders, level, self._store.impurity[self._last], self.growth
+        if n := len(rows.numeric):
+            logs = rows.logs if self.growth.criterion == ENTROPY else _NO_LOGS
+            tree_search.search_numbers(
+                split(n, work, most=n),
+                X,
+                rows.numeric,
+                rows.has_gaps,
+                logs,
+                *state,
+                self._weighted,
+                found,
+            )
+        if n := len(rows.categorical):
+            tree_categories.search_categories(
+                split(n, work, most=n),
+                X,
+                rows.categorical,
+                rows.most_values,
+                *state,
+                found,
+                self._sides,
+            )
         return found
 
     def split(self, found: Cube) -> bool:
         """Split each node on its best feature. False if none can be split."""
         level, last, n_entries = self._level, self._last, len(self._level.rows)
-        if self.rows.n_values.any() and not self.growth.multiway:
+        if self.rows.most_values and not self.growth.multiway:
             self._reserve(self.n_nodes, self.n_codes + n_entries + len(level.states))
         branches, moved = np.empty((2, n_entries), np.int32)
         self.bars = np.empty(len(level.states))

@@ -24,6 +24,9 @@ class SortedRows:
         self.targets = data.y.astype(float)
         self.n_values = np.array([len(feature.levels) for feature in data.features], np.int32)
         """How many categories each feature has; none if it is numeric."""
+        self.most_values = int(self.n_values.max())
+        self.numeric = np.flatnonzero(self.n_values == 0)
+        self.categorical = np.flatnonzero(self.n_values)
         self.orders = np.empty((n_columns + by_target_too, n_rows), np.uint32)
         _sort_columns(data.X, self.orders[:n_columns])
         if by_target_too:

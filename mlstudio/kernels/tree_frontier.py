@@ -28,6 +28,7 @@ BY_GAIN, BY_RATIO, BY_RATIO_ABOVE_AVERAGE = range(3)
 RELEASE_8_TIE = 1e-6
 RELEASE_8_ALLOWANCE = 1e-3
 """By how much a gain may fall short of the average."""
+_LEAST_SHARE = 1e-8
 
 
 class Growth(NamedTuple):
@@ -59,6 +60,12 @@ class Frontier(NamedTuple):
     totals: Matrix
     """Each node's weight, then its class weights."""
     states: Bytes
+
+
+@inlined
+def least_side(growth: Growth, total: float) -> float:
+    """A side with a tiny share of the node's weight would be judged by rounding errors."""
+    return max(growth.least_leaf, _LEAST_SHARE * total)
 
 
 @inlined

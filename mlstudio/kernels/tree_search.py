@@ -1,10 +1,10 @@
-"""The best split of every open node on every feature, in one pass over each feature's order."""
+"""The best split of every open node on each number, in one pass over each feature's order."""
 
 import math
 
 import numpy as np
 
-from mlstudio.kernels.arrays import Bools, ByteMatrix, Bytes, Cube, Ints, Matrix, Out, Vector
+from mlstudio.kernels.arrays import Bools, Cube, Longs, Matrix, Out, Vector
 from mlstudio.kernels.jobs import cancelled, claims
 from mlstudio.kernels.lanes import DOUBLES, if_less, load, splat, store
 from mlstudio.kernels.runtime import inlined, inner, parallel
@@ -22,24 +22,19 @@ from mlstudio.kernels.tree_frontier import (
     Order,
     Orders,
     count_known,
+    least_side,
 )
 from mlstudio.kernels.tree_nodes import unsigned
 from mlstudio.kernels.tree_subsets import (
     ERRORS,
     NO_SPLIT,
     ROUNDING,
-    SPARE_ROWS,
     SQUARES,
-    best_subset,
-    clear,
     cut_key,
     from_key,
-    purity_of,
     x_log_x,
 )
 
-_LEAST_SHARE = 1e-8
-"""A side with less of the weight than this would be judged by rounding errors."""
 _MOST_ROWS_ASKED = 25.0
 _BLOCK, _FEW_CUTS = 256, 24
 _LEFT, _RIGHT, _LEFT_TERM, _RIGHT_TERM = range(4)
@@ -142,7 +137,7 @@ def _cut_by_counts(
     targets, weights, criterion = level.targets, level.weights, growth.criterion
     total, n_classes = level.totals[node, 0], sums.shape[1]
     slack = total * (RELEASE_8_TIE if growth.release_8 else ROUNDING)
-    least = max(growth.least_leaf, _LEAST_SHARE * total)
+    least = least_side(growth, total)
     best, cut, n_cuts, best_left, best_right, unsplit = NO_SPLIT, 0, 0, 0.0, 0.0, 0.0
     for turn in range(2 if known < len(order) and not growth.multiway else 1):
         stop = known if turn or growth.multiway else len(order)
@@ -198,105 +193,49 @@ def _cut_by_counts(
     return (best - unsplit) / total, cut, (x_log_x(total) - parts) / total, penalty
 
 
-@inner
-def _split_categories(
-    order: Order,
-    known: int,
-    level: Frontier,
-    node: int,
-    growth: Growth,
-    table: Out[Matrix],
-    ranking: Out[Ints],
-    sides: Out[Bytes],
-) -> tuple[float, float]:
-    """The gain and split information of a branch for each category, or of the best two subsets.
-
-    The runs of the order are the categories present, so absent ones cost nothing. In two subsets
-    the missing values are one more category, and ``sides`` gets the side of each run.
-    """
-    by_pulls, total = level.states[node] == BY_PULLS, level.totals[node, 0]
-    dims, n = 1 if by_pulls else table.shape[1] - 1, 0
-    for i in range(known if growth.multiway else len(order)):
-        entry = order[i] >> 1
-        if i == 0 or order[i] & 1:
-            clear(table, n, dims)
-            n += 1
-        table[n - 1, 0] += level.weights[entry]
-        if by_pulls:
-            table[n - 1, 1] += level.pulls[entry]
-        else:
-            table[n - 1, 1 + int(level.targets[entry])] += level.weights[entry]
-    if n < 2:
-        return NO_SPLIT, 0.0
-    least = max(growth.least_leaf, _LEAST_SHARE * total)
-    if not growth.multiway:
-        return best_subset(table, n, dims, growth.criterion, least, ranking, sides) / total, 0.0
-    purity, parts, n_large = 0.0, 0.0, 0
-    clear(table, n, dims)
-    for group in range(n):
-        purity += purity_of(table, group, dims, growth.criterion)
-        parts += x_log_x(table[group, 0])
-        n_large += table[group, 0] >= least
-        for k in range(dims + 1):
-            table[n, k] += table[group, k]
-    gain = (purity - purity_of(table, n, dims, growth.criterion)) / total
-    information = (x_log_x(total) - parts - x_log_x(total - table[n, 0])) / total
-    return gain if n_large >= 2 else NO_SPLIT, information
-
-
 @inlined
 def _search_feature(
     job: Job,
     X: Matrix,
     j: int,
-    facts: tuple[bool, bool, bool],
+    has_gaps: bool,
     logs: Vector,
-    feature_order: Order,
+    orders: Orders,
     level: Frontier,
     impurity: Vector,
     growth: Growth,
-    scratch: tuple[Matrix, Ints, Matrix, Vector],
+    weighted: bool,
+    scratch: tuple[Matrix, Vector],
     found: Out[Cube],
-    feature_sides: Out[Bytes],
 ) -> None:
-    is_categorical, has_gaps, weighted = facts
-    table, ranking, sums, block = scratch
+    sums, block = scratch
+    for i in range(len(block)):
+        block[i] = 0.0
     for node in range(len(level.states)):
         if level.states[node] == CLOSED or cancelled(job):
             continue
-        start, stop = level.bounds[node], level.bounds[node + 1]
-        order = feature_order[start:stop]
+        order = orders[j][level.bounds[node] : level.bounds[node + 1]]
         known = count_known(X, level.rows, order, j) if has_gaps else len(order)
-        by_pulls = level.states[node] == BY_PULLS
-        cut, information, penalty = 0, 0.0, 0.0
-        if known == 0:
-            gain = NO_SPLIT
-        elif is_categorical:
-            gain, information = _split_categories(
-                order, known, level, node, growth, table, ranking, feature_sides[start:stop]
-            )
-        elif by_pulls:
-            total = level.totals[node, 0]
-            least = max(growth.least_leaf, _LEAST_SHARE * total)
+        total = level.totals[node, 0]
+        gain, cut, information, penalty = NO_SPLIT, 0, 0.0, 0.0
+        if known and level.states[node] == BY_PULLS:
+            least = least_side(growth, total)
             gain, cut = _cut_by_pulls(order, known, level, weighted, total, least, block)
-        else:
+            gain *= impurity[node]
+        elif known:
             gain, cut, information, penalty = _cut_by_counts(
                 order, known, level, node, growth, logs, sums
             )
-        found[GAIN, j, node] = gain * impurity[node] if by_pulls else gain
-        found[CUT, j, node] = cut
+        found[GAIN, j, node], found[CUT, j, node] = gain, cut
         if growth.multiway:
-            found[SPLIT_INFORMATION, j, node], found[PENALTY, j, node] = (
-                information,
-                penalty,
-            )
+            found[SPLIT_INFORMATION, j, node], found[PENALTY, j, node] = information, penalty
 
 
 @parallel
-def search(
+def search_numbers(
     job: Job,
     X: Matrix,
-    n_values: Ints,
+    features: Longs,
     has_gaps: Bools,
     logs: Vector,
     orders: Orders,
@@ -305,23 +244,27 @@ def search(
     growth: Growth,
     weighted: bool,
     found: Out[Cube],
-    sides: Out[ByteMatrix],
 ) -> None:
     """Fill ``found[:, feature, node]`` for the open nodes. Of equal cuts the lowest is kept.
 
     A thread takes a feature through all nodes, so it reads one order from end to end, and looks up
     entries only within one node's stretch at a time, which soon fits in the cache.
     """
-    n_sums, most = level.totals.shape[1], 0
-    for j in range(len(n_values)):
-        most = max(most, n_values[j])
-    most = min(most + 1, orders.shape[1])
-    table, ranking = np.empty((most + SPARE_ROWS, n_sums)), np.empty(most, np.int32)
-    sums, block = np.empty((4, n_sums - 1)), np.zeros(2 * _BLOCK + DOUBLES)
+    scratch = np.empty((4, level.totals.shape[1] - 1)), np.empty(2 * _BLOCK + DOUBLES)
     for _, first, last in claims(job):
-        for j in range(first, last):
-            scratch = table, ranking, sums, block
-            facts = n_values[j] > 0, has_gaps[j], weighted
+        for at in range(first, last):
+            j = features[at]
             _search_feature(
-                job, X, j, facts, logs, orders[j], level, impurity, growth, scratch, found, sides[j]
+                job,
+                X,
+                j,
+                has_gaps[j],
+                logs,
+                orders,
+                level,
+                impurity,
+                growth,
+                weighted,
+                scratch,
+                found,
             )

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import polars as pl
 import pytest
 
@@ -35,6 +36,14 @@ def assert_onnx_agrees(estimator, frame, folder):
 def test_onnx_gives_the_same_answers(reference, tmp_path, algorithm, train, new, target):
     estimator = algorithm().fit(mlstudio.read_table(reference / train), target)
     assert_onnx_agrees(estimator, mlstudio.read_table(reference / new).to_polars(), tmp_path)
+
+
+@pytest.mark.parametrize("n_rows", [0, 1, 400])
+def test_onnx_shares_rows_with_missing_values(tmp_path, n_rows):
+    estimator = ID3Classifier().fit(mixed_frame().drop("price", "mass", "day"), "kind")
+    rows = mixed_frame(seed=1).with_columns(pl.col("length").shift(100)).head(n_rows)
+    assert_onnx_agrees(estimator, rows, tmp_path)
+    onnx.checker.check_model(tmp_path / "model.onnx", full_check=True)
 
 
 def test_onnx_takes_a_deep_tree_of_large_subsets(tmp_path):

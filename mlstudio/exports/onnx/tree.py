@@ -1,11 +1,13 @@
 """A decision tree."""
 
+from collections.abc import Iterable
+
 import numpy as np
-from onnx import numpy_helper
+from onnx import TensorProto, ValueInfoProto, helper, numpy_helper
 
 from mlstudio.data.schema import Feature
 from mlstudio.exports.onnx.graph import DOUBLE, INT64, ML, Graph, Operand, Outputs, translate
-from mlstudio.kernels.tree_nodes import BY_VALUE, FALLBACK, FEATURE, FIRST, TEST
+from mlstudio.kernels.tree_nodes import BY_VALUE, FALLBACK, FEATURE, FIRST, TEST, WIDTH
 from mlstudio.models.tree import GRAIN, Tree
 
 _AT_MOST, _MEMBER = 0, 6
@@ -61,37 +63,74 @@ def _looked_up(tree: Tree, graph: Graph, x: str) -> str:
 
 
 def _blended(tree: Tree, graph: Graph, x: str) -> str:
-    """The share of each row in each node, a level at a time.
+    """TreeEnsemble follows one path, so this keeps a list of rows, their nodes and their shares.
 
-    A node takes what its parent has of a row whose value is in its interval, and its own fraction
-    of that if the value is missing. A category's interval holds just its code.
+    A loop takes the list down a level at a time. At the end each entry adds its share of its leaf.
     """
-    parents, depths = tree.lineage()
-    is_leaf = tree.is_leaf
-    above, shares, total = np.zeros(1, int), None, None
-    for depth in range(1, depths.max() + 1):
-        nodes = np.flatnonzero(depths == depth)
-        parent = parents[nodes]
-        links, threshold = tree.links[parent], tree.thresholds[parent]
-        branch, by_value = nodes - links[:, FIRST], links[:, TEST] == BY_VALUE
-        low = np.where(by_value, branch - 0.5, np.where(branch == 0, -np.inf, threshold))
-        high = np.where(by_value, branch + 0.5, np.where(branch == 0, threshold, np.inf))
+    shape = graph.op("Shape", x, end=1)
+    rows = graph.op("Range", 0, graph.op("Squeeze", shape), 1)
+    start = rows, graph.op("Mul", rows, 0), graph.op("Expand", 1.0, shape)
 
-        value = graph.op("Gather", x, links[:, FEATURE], axis=1)
-        inside = graph.op(
-            "And", graph.op("Greater", value, low), graph.op("LessOrEqual", value, high)
-        )
-        fraction = tree.weight[nodes] / tree.weight[parent]
-        passed = graph.op(
-            "Where", graph.op("IsNaN", value), fraction, graph.op("Cast", inside, to=DOUBLE)
-        )
-        if shares is not None:
-            inherited = graph.op("Gather", shares, np.searchsorted(above, parent), axis=1)
-            passed = graph.op("Mul", inherited, passed)
-        answered = graph.op("MatMul", passed, tree.values[nodes] * is_leaf[nodes, None])
-        total = answered if total is None else graph.op("Add", total, answered)
-        above, shares = nodes, passed
-    return rounded(graph, total)
+    def described(names: Iterable[str], kinds: Iterable[int]) -> list[ValueInfoProto]:
+        shapes = [[]] * (len(kinds := list(kinds)) - 3) + [[None]] * 3
+        return list(map(helper.make_tensor_value_info, names, kinds, shapes))
+
+    turn, going, *entries = map(graph.name, ("turn", "going", "row", "node", "share"))
+    kinds, outside = (TensorProto.BOOL, INT64, INT64, DOUBLE), len(graph.nodes)
+    results = graph.op("Identity", going), *_one_level_down(tree, graph, x, *entries)
+    body = helper.make_graph(
+        graph.nodes[outside:],
+        graph.name("level"),
+        described([turn, going, *entries], [INT64, *kinds]),
+        described(results, kinds),
+    )
+    rows, leaves, shares = ends = [graph.name(name) for name in ("rows", "leaves", "shares")]
+    limits = graph.tensor(tree.lineage()[1].max()), graph.tensor(np.True_)
+    graph.nodes[outside:] = [helper.make_node("Loop", [*limits, *start], ends, body=body)]
+
+    parts = graph.op(
+        "Mul", graph.op("Gather", tree.values, leaves), graph.op("Unsqueeze", shares, [1])
+    )
+    places = graph.op("Expand", graph.op("Unsqueeze", rows, [1]), graph.op("Shape", parts))
+    zeros = graph.op("Expand", 0.0, graph.op("Concat", shape, [tree.values.shape[1]], axis=0))
+    return rounded(graph, graph.op("ScatterElements", zeros, places, parts, reduction="add"))
+
+
+def _one_level_down(
+    tree: Tree, graph: Graph, x: str, rows: str, nodes: str, shares: str
+) -> list[str]:
+    """An entry in a leaf stays there. One with a missing value becomes one for each branch."""
+    op, links, inner = graph.op, tree.links, ~tree.is_leaf
+    first = op("Gather", np.where(inner, links[:, FIRST], np.arange(len(tree))), nodes)
+    columns = op("Gather", links[:, FEATURE], nodes)
+    cells = op("Concat", op("Unsqueeze", rows, [1]), op("Unsqueeze", columns, [1]), axis=1)
+    value = op("Where", op("Gather", inner, nodes), op("GatherND", x, cells), 0.0)
+    thresholds = op("Gather", np.where(inner, tree.thresholds, np.inf), nodes)
+    beyond = op("Cast", op("Greater", value, thresholds), to=DOUBLE)
+    branch = op("Where", op("Gather", links[:, TEST] == BY_VALUE, nodes), value, beyond)
+
+    missing = op("IsNaN", value)
+    known = op("Squeeze", op("NonZero", op("Not", missing)), [0])
+    next_nodes = op(
+        "Add", op("Gather", first, known), op("Cast", op("Gather", branch, known), to=INT64)
+    )
+    passed = op("Gather", rows, known), next_nodes, op("Gather", shares, known)
+
+    gaps, branches = (
+        op("Squeeze", op("NonZero", missing), [0]),
+        np.arange(links[inner, WIDTH].max()),
+    )
+    widths = op("Gather", links[:, WIDTH], op("Gather", nodes, gaps))
+    pairs = op("NonZero", op("Less", branches, op("Unsqueeze", widths, [1])))
+    sources = op("Gather", gaps, op("Gather", pairs, 0))
+    children = op("Add", op("Gather", first, sources), op("Gather", pairs, 1))
+    fractions = op("Gather", tree.weight / tree.weight[tree.lineage()[0].clip(0)], children)
+    shared = (
+        op("Gather", rows, sources),
+        children,
+        op("Mul", op("Gather", shares, sources), fractions),
+    )
+    return [op("Concat", *both, axis=0) for both in zip(passed, shared, strict=True)]
 
 
 def rounded(graph: Graph, shares: Operand) -> str:
