@@ -21,7 +21,9 @@ _SMALL_TABLE = 50_000
 _SHORT_STEPS = 10
 _CELLS_PER_STEP = 40_000_000
 _CELLS_FOR_THREADS = 100_000
-_STIFFENING = 3
+_GENTLE = 10
+"""The most that a cost times the variance of a typical column may be at the start."""
+_ROUNDING = 1e-13
 _STIFFEST = 1e6
 
 
@@ -32,24 +34,31 @@ class Plane:
     steps. The hinge has a corner, and takes the augmented Lagrangian method: round the corner off
     within a band, solve that, anchor each row at its multiplier, narrow the band and repeat. The
     anchors are the dual variables over their costs, and settle on the exact solution.
+
+    Under a very high cost each step would be stopped short by the next row in its way. So the loss
+    starts gentle, and its ``gain`` is raised whenever the steps have become small.
     """
 
-    def __init__(self, X: Matrix, index: Longs, cost: Vector, squared: bool, tol: float) -> None:
+    def __init__(
+        self, X: Matrix, variance: float, index: Longs, cost: Vector, squared: bool, tol: float
+    ) -> None:
         n, size = len(index), X.shape[1] + 1
         self.X, self.squared, self.tol = X, squared, tol
-        self.gain, self.cap = (2.0, np.inf) if squared else (0.5, 1.0)
+        self.full_gain, self.cap = (2.0, np.inf) if squared else (0.5, 1.0)
+        highest = float(np.abs(cost).max())
+        self.gain = self.full_gain / min(max(1.0, highest * variance / _GENTLE), 1e15)
+        self.least_curve = 1e-6 * highest * self.gain
         self.weights, self.gradient, self.direction = np.zeros((3, size))
         costs, slack, anchor, rate = np.zeros((4, _whole_lanes(n)))
         costs[:n], slack[:n] = cost, cost != 0
         self.rows = hinge.Rows(index, costs, slack, anchor, rate, np.zeros(n, np.uint8))
-        self.least_curve = 1e-6 * float(np.abs(cost).max())
 
-        width = _whole_lanes(size) if size <= min(1024, max(128, n // 8)) else 0
+        width = _whole_lanes(size) if size <= min(1024, max(512, n // 4)) else 0
         self.chunks = split(n, size / 2 + 8, most=max(2, min(16, 1024 // size)))
         capped, band = np.zeros((2, self.chunks.n, size))
         gram, tally = np.zeros((self.chunks.n, width, width)), np.zeros((self.chunks.n, 3))
         self.sums = hinge.Sums(gram, capped, band, tally)
-        self.rounds, self.converged = 0, False
+        self.rounds, self.converged, self.exact = 0, False, width > 0
         self._advance(0.0)
 
     def start_askew(self) -> None:
@@ -75,13 +84,14 @@ class Plane:
         self.weights += share * step * self.direction
         self._advance(share * step)
         self.rounds += 1
-        reach = max(1.0, step) * fastest
-        if self.squared:
-            self.converged = reach <= self.tol
-        elif self.drift <= self.tol * self.gain:
-            self.converged = reach <= max(self.tol / self.gain, 1e-13)
-        elif reach * self.gain <= 0.5 or (share == 1 and not self.crossings):
-            self._narrow_band()
+        # How far the whole step moves any row: in margins, or in band widths if those are less.
+        reach = max(1.0, step) * fastest * (1.0 if self.squared else max(1.0, self.gain))
+        if self.gain == self.full_gain if self.squared else self.drift <= self.tol * self.gain:
+            if reach <= self.tol or fastest <= _ROUNDING:
+                # A rough direction can be short by mistake, so an exact one has to confirm it.
+                self.converged, self.exact = self.exact, True
+        elif reach <= 0.5 or (share == 1 and not self.crossings):
+            self._stiffen()
 
     def multipliers(self) -> Vector:
         """y * alpha for each row."""
@@ -95,19 +105,24 @@ class Plane:
         totals = hinge.collect(self.sums, self.weights, self.gradient)
         self.objective, self.crossings, self.drift = totals
 
-    def _narrow_band(self) -> None:
-        """The Gram matrix starts afresh, without the rounding of rows that came and went."""
-        self.rows.anchor[:] = self._pulls()
-        self.gain = min(_STIFFENING * self.gain, _STIFFEST)
-        self.rows.zone[:] &= hinge.CAPPED
-        self.sums.gram.fill(0)
+    def _stiffen(self) -> None:
+        if not self.squared:
+            self.rows.anchor[:] = self._pulls()
+        if self.gain < self.full_gain:
+            self.gain = min(10 * self.gain, self.full_gain)
+        else:
+            self.gain = min(3 * self.gain, _STIFFEST)
+            # The Gram matrix starts afresh, without the rounding of rows that came and went.
+            self.rows.zone[:] &= hinge.CAPPED
+            self.sums.gram.fill(0)
         self._advance(0.0)
 
     def _find_direction(self) -> None:
         if self.sums.gram.size:
             hinge.solve(self.sums.gram, self.gain, self.least_curve, self.gradient, self.direction)
         else:
-            self.direction[:] = _conjugate_gradients(self._times_hessian, -self.gradient)
+            wanted = -self.gradient
+            self.direction[:] = _conjugate_gradients(self._times_hessian, wanted, self.exact)
 
     def _times_hessian(self, vector: Vector) -> Vector:
         parts = np.zeros_like(self.sums.band)
@@ -122,13 +137,17 @@ def _whole_lanes(count: int) -> int:
     return -(-count // DOUBLES) * DOUBLES
 
 
-def _conjugate_gradients(times: Callable[[Vector], Vector], wanted: Vector) -> Vector:
-    """Solve roughly, for tables that are too wide to factor the Hessian."""
+def _conjugate_gradients(times: Callable[[Vector], Vector], wanted: Vector, exact: bool) -> Vector:
+    """Solve for a direction on a table that is too wide to factor the Hessian.
+
+    The Hessian is at least the identity, so the residual bounds the error. If ``exact``, it must be
+    small beside the solution, and not only beside what is wanted.
+    """
     unit = np.abs(wanted).max() or 1.0
     solution, residual, course = np.zeros_like(wanted), wanted / unit, wanted / unit
     error = first_error = (residual * residual).sum()
     for _ in range(200):
-        if error <= 1e-3 * first_error:
+        if error <= 1e-3 * min(first_error, np.square(solution).sum() if exact else np.inf):
             break
         bent = times(course)
         step = error / (course * bent).sum()
@@ -149,7 +168,9 @@ class Planes:
             msg("Training an SVM on {n:,} rows of so many classes", n=len(X)),
             msg("use fewer rows or classes"),
         )
-        self.X, self.origin = _near_origin(X)
+        some = X[:: -(-len(X) // 64)]
+        self.X, self.origin = _near_origin(X, some)
+        self.variance = float(np.sort(some.var(axis=0))[X.shape[1] // 2])
         self.squared, self.tol = squared, tol
         self.each: list[Plane] = []
 
@@ -159,7 +180,7 @@ class Planes:
         """A problem is some rows and their costs, which have the sign of their side."""
         short_steps = _SHORT_STEPS if self.X.size <= _SMALL_TABLE else 0
         for index, cost in problems:
-            self.each.append(Plane(self.X, index, cost, self.squared, self.tol))
+            self.each.append(Plane(self.X, self.variance, index, cost, self.squared, self.tol))
             if short_steps:
                 self.each[-1].start_askew()
             yield Step(0.0)
@@ -196,9 +217,8 @@ def _improve(planes: Sequence[Plane], share: float, threaded: bool) -> None:
             plane.improve(share)
 
 
-def _near_origin(X: Matrix) -> tuple[Matrix, Vector]:
+def _near_origin(X: Matrix, some: Matrix) -> tuple[Matrix, Vector]:
     """Rows far from the origin, such as time stamps, move to it, which changes only the bias."""
-    some = X[:: -(-len(X) // 64)]
     origin = some[0] + (some - some[0]).mean(axis=0)
     if (np.abs(origin) <= 10 * np.maximum(np.ptp(some, axis=0), 1)).all():
         return X, np.zeros_like(origin)

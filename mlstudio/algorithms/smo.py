@@ -43,8 +43,8 @@ class DualSolver:
     Each round picks the rows that most violate the conditions of an optimum, runs sequential
     minimal optimisation on those alone, and updates the other rows. Near the end, rows that are
     safely at a bound sleep through some rounds (shrinking), and all are checked before it stops.
-    The first rounds take only a
-    few steps, and each takes more than the last, so a film shows the large early changes.
+    The first rounds take only a few steps, and each takes more than the last, so a film shows the
+    large early changes.
     """
 
     def __init__(self, X: Matrix, pairs: Pairs, similarity: Similarity, megabytes: float) -> None:
@@ -119,7 +119,7 @@ class DualSolver:
         wanted = self._spare + self.status[smo.FREE, waiting].max() * 1.5
         size = min(self._largest, math.ceil(wanted / BLOCK) * BLOCK)
         allowed = max_iter - int(self.duals.iterations[waiting].max())
-        budget = min(int(self._budget), allowed, int(_SCANS_PER_ROUND / size))
+        budget = min(int(self._budget), allowed, 50 * size, int(_SCANS_PER_ROUND / size))
         self._budget = min(self._budget * _GROWTH + 0.2, 1e9)
         problem = self.X, self.duals, self.similarity
         gaps = self._gaps()

@@ -63,18 +63,24 @@ class SoftMargin(Classifier):
 
 
 def _given_weights(given: Mapping[Any, Any], data: Dataset) -> Vector:
-    """A class is named by its label or, as JSON has to, by the text of its label."""
+    """A class is named by its label or, as JSON has to, by the text of its label.
+
+    Other names are mistakes, unless every class has its weight: a fold may lack a class.
+    """
     names = {str(label): at for at, label in enumerate(data.target.classes)}
     positions = names | {label: at for at, label in enumerate(data.target.classes)}
-    weights = np.ones(data.n_classes)
+    weights, unknown = np.full(data.n_classes, np.nan), []
     for label, weight in given.items():
         if (at := positions.get(label, names.get(str(label)))) is None:
-            template = "class_weight names '{label}', which is not a class; {hint}"
-            raise InputError(msg(template, label=label, hint=suggestion(str(label), names)))
+            unknown.append(str(label))
+            continue
         if not isinstance(weight, Real) or not _LIGHTEST <= float(weight) <= _HEAVIEST:
             template = "class_weight for '{label}' must be from {low:g} to {high:g}, not {value!r}."
             raise InputError(
                 msg(template, label=label, low=_LIGHTEST, high=_HEAVIEST, value=weight)
             )
         weights[at] = weight
-    return weights
+    if unknown and np.isnan(weights).any():
+        template = "class_weight names '{label}', which is not a class; {hint}"
+        raise InputError(msg(template, label=unknown[0], hint=suggestion(unknown[0], names)))
+    return np.nan_to_num(weights, nan=1.0)

@@ -150,7 +150,7 @@ def test_many_classes_have_scikit_learns_layout(kernel, tables):
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
 @pytest.mark.parametrize("table", ["titanic", "wine", "wide"])
 def test_the_linear_objective_is_no_higher_than_scikit_learns(table, loss, C, tables):
-    X, y = generated(150, 400) if table == "wide" else tables[table]
+    X, y = generated(120, 600) if table == "wide" else tables[table]
 
     def objective(model):
         slack = np.maximum(0, 1 - (2 * y - 1) * (X @ model.coef_[0] + model.intercept_))
@@ -306,6 +306,31 @@ def test_a_tiny_cache_gives_the_same_model():
 def test_bad_settings_get_a_sentence(settings, sentence):
     with pytest.raises(mlstudio.InputError, match=sentence):
         SVC(**settings).fit(*generated(50))
+
+
+def test_class_weights_may_be_text_and_name_a_class_that_a_fold_lacks(machine, tmp_path):
+    X, y = generated(200, flip_y=0.3)
+    model = machine(class_weight={"0": 1, "1": 5, "2": 9}).fit(X, y)
+    assert model.predict(X).mean() > machine().fit(X, y).predict(X).mean() + 0.1
+    mlstudio.save(model, tmp_path / "model.mls")
+    assert mlstudio.load(tmp_path / "model.mls").class_weight == model.class_weight
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+@pytest.mark.parametrize("shape", [(60, 10), (40, 700)])
+def test_a_huge_penalty_gives_the_hard_margin(shape, loss):
+    X = np.random.default_rng(0).normal(size=shape)
+    y = X[:, 0] + X[:, 1] > 0
+    ours = LinearSVC(C=1e8, loss=loss, tol=1e-7, scale="none").fit(X, y)
+    theirs = svm.SVC(kernel="linear", C=1e8, tol=1e-9).fit(X, y)
+    np.testing.assert_allclose(ours.coef_, theirs.coef_, atol=1e-4)
+
+
+def test_a_machine_with_no_support_vectors_still_works(tmp_path):
+    X, y = generated(50)
+    model, frame = SVC(tol=5).fit(pl.DataFrame(X), y), pl.DataFrame(X)
+    assert len(model.support_) == 0
+    np.testing.assert_allclose(onnx_outputs(model, frame, tmp_path)[1], model.predict_proba(frame))
 
 
 def test_too_many_rows_are_sent_to_the_linear_svm():
