@@ -12,6 +12,7 @@ from mlstudio.models.fitted import FittedModel
 from mlstudio.workflow import marks
 from mlstudio.workflow.colours import Paints, field_ramps, point_palette
 from mlstudio.workflow.field import Field, fields
+from mlstudio.workflow.planes import Plane
 from mlstudio.workflow.scene import Scene, Spotlight, Verdict, judge
 from mlstudio.workflow.viewport import Viewport
 
@@ -35,6 +36,12 @@ class Request:
     spotlight: Spotlight | None = None
     hurried: bool = False
     """Whether training is under way, and needs the cores more than the picture needs detail."""
+
+    @property
+    def plane(self) -> Plane:
+        """Where the model is asked for its answers."""
+        light, plane = self.spotlight, self.scene.plane
+        return plane if light is None or light.through is None else plane.through(light.through)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +96,7 @@ class Painter:
         if model is not None and not scene.plane.shows_curve:
             last = time.perf_counter()
             region = request.spotlight.region if request.spotlight else None
-            for field in fields(model, scene.plane, view, scene.value_range, region):
+            for field in fields(model, request.plane, view, scene.value_range, region):
                 now = time.perf_counter()
                 if field.shift and now + 2 * (now - last) > due:
                     yield _painted(sketch, field, crowd)
@@ -147,7 +154,7 @@ def _painted(sketch: Picture, field: Field | None, crowd: int) -> Picture:
 
 
 def _curve(request: Request) -> Matrix | None:
-    plane, view = request.scene.plane, request.view
+    plane, view = request.plane, request.view
     if request.model is None or not plane.shows_curve:
         return None
     xs: Vector = np.linspace(view.left, view.right, int(view.width / view.pixel_ratio))

@@ -3,6 +3,7 @@
 Each point of a plane is a whole raw row, so what is drawn on it is the real model.
 """
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,6 +54,13 @@ class Plane:
     """For each axis, whether rows are scattered a little around their whole-number places."""
     shows_curve = False
     """Whether the y axis is the target, so that the model is a curve rather than a field."""
+    _anchor: Vector
+
+    def through(self, row: Vector) -> "Plane":
+        """The same axes, with the other features held at this raw row."""
+        moved = copy(self)
+        moved._anchor = row
+        return moved
 
     def locate(self, X: Matrix) -> tuple[Vector, Vector]:
         """Where raw rows lie. NaN means that a row has no place."""
@@ -200,6 +208,11 @@ def _where(data: Dataset, choice: PlaneChoice) -> Message:
 def _anchor(data: Dataset, choice: PlaneChoice) -> Vector:
     if choice.anchor is not None:
         return data.X[choice.anchor]
+    return typical_row(data)
+
+
+def typical_row(data: Dataset) -> Vector:
+    """Each feature's median or mode."""
     sample = data.X[sample_rows(len(data), _ROWS_FOR_STATISTICS)]
     typical = np.full(len(data.features), np.nan)
     for j, feature in enumerate(data.features):

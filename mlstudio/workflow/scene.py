@@ -82,6 +82,8 @@ class Spotlight:
     """A model to draw in place of the run's, such as one member of an ensemble."""
     weights: Vector | None = None
     """For each training row, with 1 as the usual; shown by the size of its point."""
+    through: Vector | None = None
+    """A raw row at which to hold the other features, so that the plane cuts the region."""
 
 
 def judge(

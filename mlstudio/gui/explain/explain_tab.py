@@ -59,7 +59,6 @@ class ExplainTab(QWidget):
         self._beside = QSplitter(Qt.Orientation.Vertical, handleWidth=8, childrenCollapsible=False)
         self._beside.addWidget(frame(picture, "card"))
         self._beside.addWidget(self._side_card)
-        self._beside.setSizes([4500, 5500])
         splitter = QSplitter(handleWidth=8)
         splitter.addWidget(main)
         splitter.addWidget(self._beside)
@@ -139,6 +138,9 @@ class ExplainTab(QWidget):
             self._side_card.setVisible(page.side is not None)
             if page.side is not None:
                 self._sides.setCurrentWidget(page.side)
+                self._beside.setSizes(
+                    [round(1e4 * s) for s in (1 - page.side_share, page.side_share)]
+                )
             follow_layout(self)
         page.show_result(result)
 

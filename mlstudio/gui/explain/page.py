@@ -37,6 +37,8 @@ class Page(QWidget, Generic[R]):
     title: ClassVar[str]
     shows_plot: ClassVar[bool] = True
     """Whether the picture of the model stands beside it."""
+    side_share: ClassVar[float] = 0.55
+    """How much of the height beside the page goes to ``side``."""
     follows_film: ClassVar[bool] = True
     """If not, it waits for training to end and always gets the last moment."""
     follows_row: ClassVar[bool] = False

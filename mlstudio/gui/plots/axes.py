@@ -24,6 +24,8 @@ class Axis(pg.AxisItem):
         self._feature = Feature("")
         self._blank = False
         self.percent = self.whole = False
+        self.powers = False
+        """Whether a place is the logarithm of a count."""
         super().__init__(orientation, maxTickLength=0)
         font = QFont()
         font.setPixelSize(11)
@@ -47,6 +49,10 @@ class Axis(pg.AxisItem):
         across = self.orientation == "bottom"
         wide = self._feature.kind == "datetime" or max(abs(low), abs(high)) >= 1e6
         least = (high - low) * ((120 if wide else 60) if across else 34) / size
+        if self.powers:
+            firsts = (1, 2, 5) if least < 0.45 else (1,)
+            places = (power + math.log10(first) for power in range(12) for first in firsts)
+            return [(1, [place for place in places if low <= place <= high])]
         if levels := self._feature.levels:
             longest = min(_LONGEST_TICK, max(map(len, levels[:200])))
             step: float = math.ceil((high - low) * (7 * longest + 10 if across else 15) / size)
@@ -64,6 +70,8 @@ class Axis(pg.AxisItem):
             return [_shortened(levels[int(value)], _LONGEST_TICK) for value in values]
         if self._feature.kind == "datetime":
             return [date_text(value) for value in values]
+        if self.powers:
+            return [f"{10**value:,.0f}" for value in values]
         factor, unit = (100.0, "%") if self.percent else (1.0, "")
         for size, letter in _LARGE_UNITS:
             if spacing >= size / 10:
