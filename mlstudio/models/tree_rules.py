@@ -81,6 +81,21 @@ class Condition:
             return msg("{known} or missing", known=known)
         return known
 
+    def branch_text(self, most: int | None = None) -> Message:
+        """Without the feature's name, as on the edge below a node that names it."""
+        if self.feature.is_categorical:
+            negated, values, count = self._named(most)
+            known = msg("not {values}", values=values) if negated else msg("{x}", x=values)
+            if not count:
+                return msg("known") if negated else msg("missing")
+        elif isinstance(passes := self._interval(), bool):
+            return msg("known") if passes else msg("missing")
+        elif self.low == -math.inf:
+            known = msg("≤ {x}", x=value_text(self.feature, self.high))
+        else:
+            known = msg("> {x}", x=value_text(self.feature, self.low))
+        return msg("{known} or ?", known=known) if self.missing and self.names_missing else known
+
     def __str__(self) -> str:
         return str(self.text())
 
@@ -97,20 +112,22 @@ class Condition:
         return msg("{low} < {name} ≤ {high}", name=name, low=low, high=high)
 
     def _categories(self, most: int | None) -> Message | bool:
-        """Names the categories that pass, or those that do not if they are fewer."""
-        name, levels = self.feature.name, self.feature.levels
-        codes, negated = self.codes, self.negated
-        if 2 * len(codes) + negated > len(levels):
-            codes, negated = frozenset(range(len(levels))) - codes, not negated
-        if not codes:
+        name, (negated, values, count) = self.feature.name, self._named(most)
+        if not count:
             return negated
-        named = [levels[code] for code in sorted(codes)[:most]]
-        values = ", ".join(named + ["…"] * (len(named) < len(codes)))
-        if len(codes) == 1:
+        if count == 1:
             return msg("{name} {sign} {value}", name=name, sign="=≠"[negated], value=values)
         if negated:
             return msg("{name} not in {{{values}}}", name=name, values=values)
         return msg("{name} in {{{values}}}", name=name, values=values)
+
+    def _named(self, most: int | None) -> tuple[bool, str, int]:
+        """The categories that pass, or (True) those that do not if they are fewer; and how many."""
+        levels, codes, negated = self.feature.levels, self.codes, self.negated
+        if 2 * len(codes) + negated > len(levels):
+            codes, negated = frozenset(range(len(levels))) - codes, not negated
+        named = [levels[code] for code in sorted(codes)[:most]]
+        return negated, ", ".join(named + ["…"] * (len(named) < len(codes))), len(codes)
 
 
 def condition_of(tree: Tree, parent: int, child: int, features: tuple[Feature, ...]) -> Condition:

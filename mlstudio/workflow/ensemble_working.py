@@ -41,12 +41,15 @@ class EnsembleWorking:
         """A model of its own, which can be drawn and scored like any other."""
         return replace(self.model, learned=self.ensemble.members[i])
 
-    def inside(self, i: int) -> "TreeWorking | EnsembleWorking | None":
+    def inside(
+        self, i: int, counts: Vector | None = None
+    ) -> "TreeWorking | EnsembleWorking | None":
         """The working of a member that is a tree, or is itself one of Schapire's triplets."""
         member = self.ensemble.members[i]
         if isinstance(member, Ensemble) and member.subsets and self.ensemble.subsets:
             return EnsembleWorking(self.member(i), self._raw)
-        if isinstance(member, Tree) and member.growth and (counts := self.counts(i)) is not None:
+        counts = self.counts(i) if counts is None else counts
+        if isinstance(member, Tree) and member.growth and counts is not None:
             return TreeWorking(member, self.data, counts, drawn_features=self._drawn)
         return None
 
@@ -73,15 +76,25 @@ class EnsembleWorking:
         """AdaBoost's weights after so many rounds. They add up to 1, as in the books."""
         return self._weights_before(rounds_done) / len(self.data)
 
+    def weights_around(self, i: int) -> tuple[Vector, Vector]:
+        """AdaBoost's weights before and after a round."""
+        before = self._weights_before(i)
+        return before / len(before), self._weights_after(i, before) / len(before)
+
     def importances(self) -> list[tuple[Feature, float]]:
         """The most important first; none unless the members are trees."""
         importances = self.ensemble.importances()
         return [] if importances is None else ranked(self.data.features, importances)
 
     def _weights_before(self, i: int) -> Vector:
-        boosted, weights = self.ensemble, np.ones(len(self.data))
-        assert isinstance(boosted, Boosted)
-        for member, vote in zip(boosted.members[:i], boosted.votes, strict=False):
-            wrong = member.predict(self.data.X) != self.data.y
-            weights = reweighted(weights, wrong, boosted.pace * vote) if wrong.any() else weights
+        weights = np.ones(len(self.data))
+        for earlier in range(min(i, len(self))):
+            weights = self._weights_after(earlier, weights)
         return weights
+
+    def _weights_after(self, i: int, weights: Vector) -> Vector:
+        boosted = self.ensemble
+        assert isinstance(boosted, Boosted)
+        wrong = boosted.members[i].predict(self.data.X) != self.data.y
+        growth = boosted.pace * boosted.votes[i]
+        return reweighted(weights, wrong, growth) if wrong.any() else weights

@@ -6,9 +6,12 @@ import numpy as np
 
 from mlstudio.algorithms.tree_base import TreeLearner
 from mlstudio.algorithms.tree_pruning import alphas_for, cost_complexity
+from mlstudio.core.errors import InputError
+from mlstudio.core.messages import msg
 from mlstudio.core.steps import finish
 from mlstudio.data.dataset import Dataset
 from mlstudio.data.splitting import hold_out
+from mlstudio.models.fitted import FittedModel
 from mlstudio.models.tree import Tree
 from mlstudio.workflow.tree_working import encoded_rows
 
@@ -23,6 +26,8 @@ class Size:
     leaves: int
     training_error: float
     held_out_error: float
+    alpha: float = 0.0
+    """The cost of a leaf at which this subtree is the best."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +36,26 @@ class ErrorBySize:
     """From one leaf up to the tree as it was grown: the best subtrees by cost-complexity."""
     chosen: Size
     """The tree that the settings give on the same rows."""
+    grown: FittedModel
+    n_learned: int
+    n_held_out: int
+
+    def model(self, size: Size) -> FittedModel:
+        """The tree of one of the sizes."""
+        tree = self.grown.learned
+        assert isinstance(tree, Tree)
+        return replace(self.grown, learned=tree.without(cost_complexity(tree, size.alpha).cut))
 
 
-def error_by_size(estimator: TreeLearner, data: Dataset, seed: int = 0) -> ErrorBySize:
-    """Grows a tree of its own on part of the raw rows, so that the rest can judge it."""
-    learn, check = map(data.take, hold_out(data, _HELD_OUT, np.random.default_rng(seed)))
+def error_by_size(
+    estimator: TreeLearner, data: Dataset, seed: int = 0, check: Dataset | None = None
+) -> ErrorBySize:
+    """Grows a tree of its own, on only part of the raw rows if there are none to ``check`` with."""
+    learn = data
+    if check is None:
+        if len(data) < 2:
+            raise InputError(msg("There are too few rows to hold any out."))
+        learn, check = map(data.take, hold_out(data, _HELD_OUT, np.random.default_rng(seed)))
     model = finish(estimator.training(learn))
     parts = [encoded_rows(model, part.sample(_MOST_ROWS_JUDGED)) for part in (learn, check)]
 
@@ -46,9 +66,11 @@ def error_by_size(estimator: TreeLearner, data: Dataset, seed: int = 0) -> Error
 
     assert isinstance(model.learned, Tree)
     tree = model.learned.pruning.grown if model.learned.pruning else model.learned
-    sizes = [size_of(tree)]
+    sizes, grown = [size_of(tree)], replace(model, learned=tree)
     for alpha in alphas_for(tree):
         if (cut := cost_complexity(tree, alpha).cut).any():
             tree = replace(tree.without(cut), origin=None)
-            sizes.append(size_of(tree))
-    return ErrorBySize(tuple(reversed(sizes)), size_of(model.learned))
+            sizes.append(replace(size_of(tree), alpha=float(alpha)))
+    return ErrorBySize(
+        tuple(reversed(sizes)), size_of(model.learned), grown, len(learn), len(check)
+    )

@@ -9,7 +9,7 @@ from mlstudio.core.messages import Message, msg
 from mlstudio.data.dataset import Dataset
 from mlstudio.kernels.arrays import Bytes, Longs, Vector
 from mlstudio.kernels.tree_frontier import Growth
-from mlstudio.kernels.tree_nodes import FEATURE
+from mlstudio.kernels.tree_nodes import FEATURE, FIRST
 from mlstudio.models.fitted import FittedModel
 from mlstudio.models.tree import Tree
 from mlstudio.workflow.tree_choices import Alternative, Choice, alternatives_at, choice_at
@@ -52,7 +52,8 @@ class Verdict:
 
 def encoded_rows(model: FittedModel, data: Dataset) -> Dataset:
     """The rows as the model's trees see them. Trees scale nothing, so the units are the user's."""
-    return replace(data, X=model.encoding.apply(data.X), validation=None)
+    encoding = model.encoding
+    return replace(data, X=encoding.apply(data.X), features=encoding.inputs, validation=None)
 
 
 class TreeWorking:
@@ -76,17 +77,22 @@ class TreeWorking:
         self.grown = self.final
         if tree.pruning:
             self.grown = Outline(tree.pruning.grown, data.features, data.target)
-        self._growth, self._drawn = tree.growth or growth, drawn_features
-        self._weights = np.ones(len(data)) if weights is None else weights.astype(float)
+        self._growth, self.drawn_features = tree.growth or growth, drawn_features
+        self.weights = np.ones(len(data)) if weights is None else weights.astype(float)
         if tree.held_out is not None:
-            sample = np.repeat(np.arange(len(data)), self._weights.astype(np.intp))
-            self._weights -= np.bincount(sample[tree.held_out], minlength=len(data))
+            sample = np.repeat(np.arange(len(data)), self.weights.astype(np.intp))
+            self.weights -= np.bincount(sample[tree.held_out], minlength=len(data))
 
     @classmethod
     def of(cls, model: FittedModel, data: Dataset, growth: Growth | None = None) -> "TreeWorking":
         """For a tree or a snapshot of one, and the raw rows that it was trained on."""
         assert isinstance(model.learned, Tree)
         return cls(model.learned, encoded_rows(model, data), growth=growth)
+
+    @property
+    def growth(self) -> Growth:
+        assert self._growth is not None, "a loaded tree needs its estimator's growth"
+        return self._growth
 
     def in_grown(self) -> Longs:
         """For each node of ``final``, the node of ``grown`` whose place it has."""
@@ -99,7 +105,8 @@ class TreeWorking:
         fates[kept] = Fate.KEPT
         if self.pruning and self.pruning.raised is not None:
             inner = kept[~self.final.tree.is_leaf]
-            replaced = inner[self.pruning.raised[inner] != inner]
+            firsts = kept[self.final.tree.links[~self.final.tree.is_leaf, FIRST]]
+            replaced = inner[self.grown.parents[firsts] != inner]
             fates[replaced], fates[self.pruning.raised[replaced]] = Fate.REPLACED, Fate.KEPT
         fates[kept[self.final.tree.is_leaf & ~self.grown.tree.is_leaf[kept]]] = Fate.MADE_LEAF
         return fates
@@ -123,7 +130,7 @@ class TreeWorking:
 
     def rows(self, node: int) -> tuple[Longs, Vector]:
         """The positions in ``data`` of the rows that the node was grown on, and their weights."""
-        weights = self._weights * self.grown.reach(node, self.data.X)
+        weights = self.weights * self.grown.reach(node, self.data.X)
         rows = np.flatnonzero(weights > 0)
         return rows, weights[rows]
 
@@ -131,17 +138,16 @@ class TreeWorking:
         """Each feature's best split, and why the winner won. It sorts the node's rows."""
         tree = self.grown.tree
         taken = int(tree.links[node, FEATURE]) if tree.children(node) else None
-        return choice_at(*self._situation(node), taken, drawn=self._drawn)
+        return choice_at(*self._situation(node), taken, drawn=self.drawn_features)
 
     def alternatives(self, node: int, column: int) -> list[Alternative]:
         """The gain of each cut of one feature, or of each of its categories against the rest."""
         return alternatives_at(*self._situation(node), column)
 
     def _situation(self, node: int) -> tuple[Dataset, Vector, Growth]:
-        assert self._growth is not None, "a loaded tree needs its estimator's growth"
         rows, weights = self.rows(node)
         return (
             self.data if len(rows) == len(self.data) else self.data.take(rows),
             weights,
-            self._growth,
+            self.growth,
         )
