@@ -4,7 +4,6 @@ import io
 import json
 import pickle
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -14,10 +13,10 @@ import pytest
 import mlstudio
 from mlstudio.algorithms.catalog import ALGORITHMS
 from mlstudio.exports.table_file import write_rows
+from tests.exports.release import RELEASED
 from tests.support import mixed_frame, onnx_outputs
 
 FRAME = mixed_frame()
-RELEASED = Path(__file__).with_name("released")
 
 
 @pytest.fixture

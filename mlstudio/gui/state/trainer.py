@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from mlstudio.algorithms.base import Estimator
 from mlstudio.core.messages import Message
+from mlstudio.data.table import Table
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.setup import Setup
 from mlstudio.gui.worker import Worker
@@ -45,6 +46,7 @@ class Trainer(QObject):
         self._take: Take | None = None
         """The take that is being trained or that was, unless the settings have changed since."""
         self._shown: Take | None = None
+        self._table: Table | None = None
         self._stopped = self._scrubbed = False
         self._clock = QTimer(self)
         self._clock.timeout.connect(self._tick)
@@ -158,12 +160,13 @@ class Trainer(QObject):
         return Take(staging, estimator, self.stage)
 
     def _clear(self) -> None:
-        self.stage = self.frame = self.headline = self._shown = None
+        self.stage = self.frame = self.headline = self._shown = self._table = None
 
     def _table_changed(self) -> None:
-        if self.stage is None or self.stage.staging.table is not self._document.table:
+        if self._table is not self._document.table:
+            first, self._table = self._table is None, self._document.table
             self.results = {}
-            self._settings_changed(first=self.stage is None)
+            self._settings_changed(first)
 
     def _settings_changed(self, first: bool = False) -> None:
         if self.automatic or first:
