@@ -21,6 +21,11 @@ NO_TABLE = Table(())
 class Browser(QObject):
     """It follows the document only while it is active, and catches up when it becomes so."""
 
+    table: Table
+    query: Query
+    selection: Bools | None
+    _column: str
+
     opened = Signal()
     table_changed = Signal()
     rows_changed = Signal()
@@ -114,7 +119,7 @@ class Browser(QObject):
 
     def _start_over(self) -> None:
         self.table, self.query, self._column = NO_TABLE, Query(), ""
-        self.selection: Bools | None = None
+        self.selection = None
         self.arrangement = self._answered = Arrangement(NO_TABLE, self.query)
 
     def _open(self) -> None:
@@ -129,6 +134,8 @@ class Browser(QObject):
         table, selection = self.document.table, self.document.selection
         if not self._active or table is None:
             return
+        if selection is not None and len(selection) != len(table):
+            selection = None  # It was made in a picture of an earlier table.
         before, reselected = self.table, selection is not self.selection
         self.table, self.selection = table, selection
         narrowed = self.query.within is not None and (reselected or len(table) != len(before))

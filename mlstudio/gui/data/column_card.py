@@ -81,7 +81,7 @@ class ColumnCard(QFrame):
             before, after = (values.null_count() for values in chosen.conversion)
             if after > before:
                 notes.append(
-                    tr("{n:# value does|# values do} not fit this kind.", n=after - before)
+                    tr("This kind reads {n:# value|# values} as missing.", n=after - before)
                 )
         if self._browser.table.excluded is not None:
             notes.append(tr("Excluded rows are not counted."))

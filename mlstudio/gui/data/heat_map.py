@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, qGray
 from PySide6.QtWidgets import QWidget
 
 from mlstudio.data.correlations import Correlations, Measure, Pair
@@ -130,7 +130,7 @@ class HeatMap(QWidget):
                 fill = QColor(colours.line) if line == place else shade(pair.value, pair.measure)
                 painter.fillRect(box.adjusted(0, 0, -1, -1), fill)
                 if line != place and (roomy or math.isnan(pair.value)):
-                    ink = LIGHT.ink if fill.lightnessF() > 0.6 else DARK.ink
+                    ink = LIGHT.ink if qGray(fill.rgb()) > 135 else DARK.ink
                     write(painter, box, value_text(pair.value), ink, _CENTRE)
         if self._cursor:
             painter.setPen(QPen(QColor(colours.accent if self.hasFocus() else colours.ink), 2))
@@ -140,15 +140,21 @@ class HeatMap(QWidget):
         names, colours, first = self.result.names, theme().colours, self.cell(0, 0)
         line, place = self._cursor or (-1, -1)
         box = QRectF(-_LONGEST_NAME, -8, _LONGEST_NAME, 16)
+        widest = max(painter.fontMetrics().horizontalAdvance(one_line(name)) for name in names)
         for i, name in enumerate(names):
             end = QPointF(first.x() - 6, first.y() + first.height() * (i + 0.5))
             tone = colours.accent if i == line else colours.ink
             write(painter, box.translated(end), name, tone, RIGHT)
             x, y = first.x() + first.width() * (i + 0.5), first.y() + first.height() * len(names)
+            tone = colours.accent if i == place else colours.ink
             painter.save()
-            painter.translate(x, y + 7)
-            painter.rotate(-_SLANT)
-            write(painter, box, name, colours.accent if i == place else colours.ink, RIGHT)
+            if widest + 6 <= first.width():
+                painter.translate(x + _LONGEST_NAME / 2, y + 11)
+                write(painter, box, name, tone, _CENTRE)
+            else:
+                painter.translate(x, y + 7)
+                painter.rotate(-_SLANT)
+                write(painter, box, name, tone, RIGHT)
             painter.restore()
 
     def _paint_legend(self, painter: QPainter) -> None:

@@ -1,5 +1,8 @@
 """A column's histogram, stacked by class: upright bins for numbers and dates, else named bars."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
@@ -11,6 +14,7 @@ from mlstudio.gui.data.drawing import sized, write
 from mlstudio.gui.data.words import cell_text, one_line
 from mlstudio.gui.text import date_text, tooltip, tr
 from mlstudio.gui.theme import theme
+from mlstudio.kernels.arrays import Vector
 from mlstudio.workflow.colours import class_colour
 
 _LINE = 16
@@ -140,18 +144,37 @@ def _paint_histogram(painter: QPainter, box: QRectF, profile: Profile) -> None:
     paint_bins(painter, box, profile)
     # A bin that holds one whole number is labelled in its middle.
     single = profile.kind == "numeric" and profile.whole and edges[1] - edges[0] == 1
-    texts = [_edge_text(profile, edge) for edge in (edges[:-1] if single else edges)]
+    texts = _tick_texts(profile, edges[:-1] if single else edges)
     step, free = box.width() / (len(edges) - 1), 0.0
     needed = (max(map(metrics.horizontalAdvance, texts)) + 14) / step
-    every = next((n for n in (1, 2, 5, 10, 20) if n >= needed), len(edges) - 1)
-    first = 0 if profile.kind == "datetime" else -round(edges[0] / (edges[1] - edges[0])) % every
-    for tick in range(first if needed <= len(texts) / 3 else 0, len(texts), every):
+    for tick in _ticks(profile, texts, needed):
         x, width = step * (tick + single / 2), metrics.horizontalAdvance(texts[tick])
         left = max(0, min(x - width / 2, box.width() - width))
         if left >= free:
             painter.fillRect(QRectF(min(x, box.width() - 1), box.bottom(), 1, 4), colours.faint)
             write(painter, QRectF(left, box.bottom() + 3, width, _LINE), texts[tick], colours.muted)
             free = left + width + 6
+
+
+def _tick_texts(profile: Profile, edges: Vector) -> list[str]:
+    """Bins of whole months or years are named without the day."""
+    texts = [_edge_text(profile, edge) for edge in edges]
+    for _ in range(2):
+        if profile.kind == "datetime" and all(text.endswith("-01") for text in texts):
+            texts = [text.removesuffix("-01") for text in texts]
+    return texts
+
+
+def _ticks(profile: Profile, texts: list[str], least_apart: float) -> Sequence[int]:
+    """The edges to label: round ones if at least two fit, else both ends."""
+    assert profile.edges is not None
+    if profile.kind == "datetime":
+        ticks = range(0, len(texts), math.ceil(least_apart))
+    else:
+        every = next((n for n in (1, 2, 5, 10) if n >= least_apart), 20)
+        first, second = map(float, profile.edges[:2])
+        ticks = range(-round(first / (second - first)) % every, len(texts), every)
+    return ticks if len(ticks) > 1 else (0, len(texts) - 1)
 
 
 def _paint_bars(painter: QPainter, box: QRectF, profile: Profile) -> None:

@@ -53,7 +53,9 @@ class ImportDialog(QDialog):
         for choice, page in ((self.table_button, self.grid), (self.text_button, self.text)):
             choice.setCheckable(True)
             self.page_buttons.addButton(choice, self._pages.addWidget(page))
-        self.page_buttons.idToggled.connect(lambda i, on: on and self._pages.setCurrentIndex(i))
+        self.page_buttons.idToggled.connect(
+            lambda: self._pages.setCurrentIndex(self.page_buttons.checkedId())
+        )
         self.table_button.setChecked(True)
         self.status = ShortLabel(role="muted")
         self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -115,7 +117,9 @@ class ImportDialog(QDialog):
         self.error.setText(say(result.error) if result.error else "")
         self._alarm.setVisible(result.error is not None)
         self.notices.setText("\n".join(map(say, table.notices)))
-        self._remarks.setFixedHeight(22 + 16 * min(5, len(table.notices) + 1))
+        self._remarks.setFixedHeight(
+            20 + min(90, self.notices.heightForWidth(self._pages.width() - 40))
+        )
         self._remarks.setVisible(bool(table.notices))
         self.open_button.setEnabled(result.error is None)
         self.text_button.setVisible(bool(result.lines))

@@ -113,7 +113,8 @@ class _Painter(QStyledItemDelegate):
 
 class Overview(QTableView):
     def __init__(self, browser: Browser, profiles: ProfileStore) -> None:
-        super().__init__(showGrid=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False)
+        self.setTabKeyNavigation(False)
         self.setAccessibleName(tr("Columns of the table"))
         self._browser = browser
         self.lines = OverviewModel(browser, profiles)

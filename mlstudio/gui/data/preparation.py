@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame
 
 from mlstudio.core.parameters import parameters_of
 from mlstudio.gui.data.browser import Browser
-from mlstudio.gui.panels.parameter_rows import Editor, editor_for
+from mlstudio.gui.panels.parameter_rows import ChoiceEditor, Editor, editor_for
 from mlstudio.gui.state.setup import Setup
 from mlstudio.gui.text import tr
 from mlstudio.gui.widgets import column, empty, follow_layout, heading, label, styled
@@ -20,9 +20,9 @@ class PreparationCard(QFrame):
         styled(self, "card")
         self._setup = setup
         self.editors: dict[str, Editor] = {}
-        self._rows, self.note = column(spacing=6), label(role="muted", wrap=True)
+        self._rows, self.note = column(spacing=2), label(role="muted", wrap=True)
         title = heading(tr("Before training"))
-        self.setLayout(column(title, self._rows, self.note, margin=(14, 10, 14, 10), spacing=6))
+        self.setLayout(column(title, self._rows, self.note, margin=(14, 10, 14, 10), spacing=4))
         setup.changed.connect(self._refresh)
         browser.table_changed.connect(self._refresh)
 
@@ -43,6 +43,11 @@ class PreparationCard(QFrame):
             }
             for editor in self.editors.values():
                 self._rows.addWidget(editor)
+                if isinstance(editor, ChoiceEditor):  # Below its title, it has room for its words.
+                    editor.setMinimumHeight(editor.reset_button.height())
+                    editor.chooser.setMaximumWidth(self.maximumWidth())
+                    editor.chooser.setToolTip(editor.toolTip())
+                    self._rows.addWidget(editor.chooser)
             follow_layout(self.parentWidget() or self)
         for name, editor in self.editors.items():
             editor.show_value(settings[name])

@@ -28,9 +28,7 @@ class RowGrid(Grid):
     def __init__(self, browser: Browser) -> None:
         super().__init__(tr("Rows of the table"))
         self.setAccessibleDescription(
-            tr(
-                "Enter sorts by the column, Delete excludes the selected rows, Insert restores them."
-            )
+            tr("Enter sorts by the column, Delete excludes the selection, Insert restores it.")
         )
         self._browser = browser
         self._anchor = 0
@@ -58,7 +56,8 @@ class RowGrid(Grid):
     def _show_rows(self) -> None:
         before, after = self.cells.arrangement, self._browser.arrangement
         self.show_rows(after, self._browser.selection)
-        if after.query is not before.query or len(after) != len(before):
+        resized = (len(after), len(after.table)) != (len(before), len(before.table))
+        if resized or after.query is not before.query:
             self._anchor, self._base, self._adding = 0, None, True
             self.verticalScrollBar().setValue(0)
             self.go_to(0, self._section())

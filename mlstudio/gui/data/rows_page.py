@@ -1,7 +1,7 @@
 """The rows of the table, between their filter and the buttons that act on the selection."""
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
@@ -58,7 +58,7 @@ class RowsPage(QWidget):
         bottom = row((self.status, 1), self.copy_button, *buttons, margin=(12, 7, 12, 7), spacing=6)
         rules = frame(role="rule"), frame(role="rule")
         self.setLayout(column(top, rules[0], (self.grid, 1), rules[1], bottom, spacing=0))
-        browser.opened.connect(self._clear_filter)
+        browser.opened.connect(self.filter.clear)
         for signal in (
             browser.rows_changed,
             browser.selection_changed,
@@ -69,11 +69,6 @@ class RowsPage(QWidget):
     def _apply_filter(self) -> None:
         self._typing.stop()
         self._browser.filter(self.filter.text())
-
-    def _clear_filter(self) -> None:
-        self._typing.stop()
-        with QSignalBlocker(self.filter):
-            self.filter.clear()
 
     def _refresh(self) -> None:
         browser = self._browser

@@ -62,4 +62,4 @@ def statistic_text(profile: Profile, value: float) -> str:
     spread, size = profile.spread, math.floor(math.log10(abs(value)))
     width = spread.high - spread.low if spread else 0
     shared = size - math.floor(math.log10(width)) if 0 < width < abs(value) else 0
-    return f"{value:,.{min(15, max(6 + shared, size + 1 if size < 15 else 0))}g}"
+    return f"{value:,.{min(15, max(6, 4 + shared, size + 1 if size < 15 else 0))}g}"
