@@ -12,6 +12,8 @@ from mlstudio.algorithms.id3 import ID3Classifier
 from mlstudio.algorithms.kmeans import KMeans
 from mlstudio.algorithms.knn import KNeighborsClassifier, KNeighborsRegressor
 from mlstudio.algorithms.linear_svm import LinearSVC
+from mlstudio.algorithms.mlp import MLPClassifier, MLPRegressor
+from mlstudio.algorithms.perceptron import Perceptron
 from mlstudio.algorithms.schapire import SchapireBoostClassifier
 from mlstudio.algorithms.svm import SVC
 from mlstudio.core.errors import InputError
@@ -33,6 +35,9 @@ ALGORITHMS: tuple[type[Estimator], ...] = (
     SVC,
     KNeighborsClassifier,
     KNeighborsRegressor,
+    Perceptron,
+    MLPClassifier,
+    MLPRegressor,
     KMeans,
 )
 

@@ -6,6 +6,7 @@ and the parameter reference.
 
 import json
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
@@ -28,6 +29,8 @@ class Parameter:
     help: str
     words: Mapping[Any, str] = field(default_factory=dict)
     """The named values, with their labels."""
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+    """Other names that people use, each with the word that it means."""
     also: tuple[type, ...] = ()
     """Types of further values that code may pass, such as given centres. Training checks them."""
     advanced: bool = False
@@ -44,7 +47,10 @@ class Parameter:
         return is_word(value) and value in self.words
 
     def accepts(self, value: Any) -> bool:
-        return self.is_named(value) or isinstance(value, self.also)
+        return self.is_named(self.meaning(value)) or isinstance(value, self.also)
+
+    def meaning(self, value: Any) -> Any:
+        return self.synonyms.get(value, value) if isinstance(value, str) else value
 
     def expectation(self) -> Message:
         return msg("one of {words}", words=listing(map(spelling, self.words), most=12))
@@ -58,7 +64,7 @@ class Parameter:
 
     def parse(self, text: str) -> Any:
         """The value that a person means by this text: a word, a number or JSON."""
-        by_spelling = {spelling(word).casefold(): word for word in self.words}
+        by_spelling = {spelling(word).casefold(): word for word in self.words} | dict(self.synonyms)
         if text.strip().casefold() in by_spelling:
             return by_spelling[text.strip().casefold()]
         value: Any = text
@@ -122,6 +128,44 @@ class Number(Parameter):
         )
 
 
+@dataclass(frozen=True, kw_only=True)
+class Sizes(Parameter):
+    """A setting that is a row of sizes, such as those of layers, or one of a few words."""
+
+    longest: int
+    high: int
+
+    def accepts(self, value: Any) -> bool:
+        if not isinstance(value, Integral | tuple | list):
+            return super().accepts(value)
+        given = value if isinstance(value, tuple | list) else [value]
+        whole = all(isinstance(size, Integral) and not isinstance(size, bool) for size in given)
+        return whole and len(given) <= self.longest and all(0 < n <= self.high for n in given)
+
+    def expectation(self) -> Message:
+        return msg(
+            "up to {longest} whole numbers from 1 to {high:,}, such as 16,8, or {words}",
+            longest=self.longest,
+            high=self.high,
+            words=listing(map(spelling, self.words)),
+        )
+
+    def parse(self, text: str) -> Any:
+        """Sizes with commas or spaces between them, in brackets or not. "none" is no size."""
+        parts = re.findall(r"[^\s,，]+", text.strip().strip("()[]"))
+        if text.strip().casefold() == "none":
+            return ()
+        if not all(part.isdecimal() and len(part) < 10 for part in parts):
+            return super().parse(text)
+        self.check(value := tuple(map(int, parts)))
+        return value
+
+
+def as_sizes(value: Any) -> tuple[int, ...]:
+    """A value that :class:`Sizes` accepts and that is no word, as a tuple."""
+    return tuple(map(int, value if isinstance(value, tuple | list) else [value]))
+
+
 def is_word(value: Any) -> bool:
     return value is None or isinstance(value, str | bool)
 
@@ -134,6 +178,7 @@ def spelling(word: Any) -> str:
 class _Common(TypedDict, total=False):
     label: str
     help: str
+    synonyms: Mapping[str, str]
     also: tuple[type, ...]
     advanced: bool
     when: Mapping[str, tuple[Any, ...]]
@@ -170,6 +215,12 @@ def number(
 def integer(default: Any, *, high: float = _LARGEST_WHOLE, **rest: Any) -> Any:
     """A :func:`number` that is whole."""
     return number(default, high=high, whole=True, **rest)
+
+
+def sizes(
+    default: Any, *, longest: int, high: int, words: Mapping[Any, str], **common: Unpack[_Common]
+) -> Any:
+    return _declare(Sizes(default=default, longest=longest, high=high, words=words, **common))
 
 
 def _parameters_of(settings_type: type) -> dict[str, Parameter]:
