@@ -86,16 +86,15 @@ class DualSolver:
         np.multiply(self.pairs.side, costs[self.pairs.rows], out=duals.bound)
         smo.survey(duals, np.arange(len(self.pairs)), self.status)
         while len(self._waiting(tol, max_iter)):
-            if self._sizes.max() <= _ROWS_FOR_SHRINKING:
-                goal, awake = tol, np.arange(len(duals.beta))
-            elif self.gap > _DROWSY_GAP:
-                goal, awake = _DROWSY_GAP, np.arange(len(duals.beta))
-            else:
-                goal, awake = self.gap / _GAIN_PER_NAP, self._shrink()
-            blocks, before = self._in_blocks(awake), duals.beta.copy()
+            goal = _DROWSY_GAP if self._sizes.max() > _ROWS_FOR_SHRINKING else 0.0
+            if self.gap <= goal:
+                goal = self.gap / _GAIN_PER_NAP
+                self._shrink()
+            asleep, before = duals.taken.copy(), duals.beta.copy()
             while self.gap > goal and len(waiting := self._waiting(tol, max_iter)):
                 yield from self._improve(waiting, tol, max_iter)
-                yield from self._spread(awake, blocks)
+                yield from self._spread(np.flatnonzero(~duals.taken))
+                duals.taken[:] = asleep
                 smo.survey(duals, waiting, self.status)
                 done = math.log(max(self.gap, tol) / 4) / math.log(min(tol, 1) / 4)
                 self.progress = max(self.progress, start + (until - start) * min(1.0, done))
@@ -137,9 +136,9 @@ class DualSolver:
             caches = self._caches[: len(some)]
             smo.improve(each(len(caches)), *problem, some, *limits, budget, caches)
 
-    def _spread(self, entries: Longs, blocks: LongMatrix) -> Iterator[Step]:
+    def _spread(self, entries: Longs) -> Iterator[Step]:
         """Tell these entries of the latest moves."""
-        n_moved = self.duals.n_moved
+        n_moved, blocks = self.duals.n_moved, self._in_blocks(entries)
         blocks = blocks[n_moved[blocks[:, 0]] > 0]
         work = BLOCK * self._value_cost * (16 + int(n_moved.max()))
         at_once = max(2, int(_WORK_PER_STEP / work))
@@ -151,15 +150,14 @@ class DualSolver:
             smo.spread(chunks, self.X, self.duals, self.similarity, entries, some)
         n_moved.fill(0)
 
-    def _shrink(self) -> Longs:
-        """Put to sleep the rows at a bound that no step could involve now; returns the others."""
+    def _shrink(self) -> None:
+        """Put to sleep the rows at a bound that no step could involve now."""
         duals = self.duals
         top, bottom = (np.repeat(self.status[end], self._sizes) for end in (smo.TOP, smo.BOTTOM))
         could_rise = (duals.beta < np.maximum(duals.bound, 0)) & (duals.wish >= bottom)
         could_fall = (duals.beta > np.minimum(duals.bound, 0)) & (duals.wish <= top)
         unsolved = np.repeat(self._gaps() > 0, self._sizes)
         duals.taken[:] = unsolved & ~(could_rise | could_fall)
-        return np.flatnonzero(~duals.taken)
 
     def _wake(self, before: Vector) -> Iterator[Step]:
         """Tell the sleepers of all moves since the betas were ``before``, in one go."""
@@ -171,7 +169,7 @@ class DualSolver:
         places = _runs(starts[:-1], duals.n_moved, 1)
         duals.moved_rows[places] = duals.rows[moved]
         duals.moves[places] = before[moved] - duals.beta[moved]
-        yield from self._spread(sleepers, self._in_blocks(sleepers))
+        yield from self._spread(sleepers)
         duals.taken.fill(False)
         smo.survey(duals, np.arange(len(self.pairs)), self.status)
 

@@ -186,18 +186,18 @@ def _optimise(
     """Platt's steps on two rows chosen by the second-order rule; returns how many, and the gain."""
     size, step, gained = len(rows), 0.0, 0.0
     risen = fallen = work[_PLACE]
-    for iteration in range(budget):
+    for iteration in range(budget + 1):
         top, i = _shift_wishes(work, size, step, risen, fallen)
-        if top == -np.inf or cancelled(job):
-            return iteration, gained
+        if iteration == budget or top == -np.inf or cancelled(job):
+            break
         risen = cache.cells[find_row(cache, X, rows, i, i, similarity) :]
         j = _partner(work, size, i, risen, tolerance)
         if j < 0:
-            return iteration, gained
+            break
         fallen = cache.cells[find_row(cache, X, rows, j, i, similarity) :]
         step, gain = _step(work, i, j, risen[j])
         gained += gain
-    return budget, gained
+    return iteration, gained
 
 
 @parallel
@@ -217,8 +217,8 @@ def improve(
 
     It holds the ``fresh`` worst violators in each direction, so every call gains, and then the rows
     that moved last, which keeps rounds from undoing each other. Steps touch only this set, which
-    stays in the processor's cache; :func:`spread` then tells all the other rows at once. A chunk is
-    one of the caches with its share of the pairs. The result does not depend on what is cached.
+    stays in the processor's cache; it is left ``taken``, and :func:`spread` tells the other rows.
+    A chunk is one of the caches with its share of the pairs. What is cached changes no result.
     """
     n_columns = X.shape[1]
     cells = aligned((8 + n_columns) * most, np.zeros((9 + n_columns) * most))
@@ -237,7 +237,7 @@ def improve(
             size = -(-count // BLOCK) * BLOCK
             for i in range(size):
                 entry = entries[min(i, count - 1)]
-                rows[i], duals.taken[entry] = duals.rows[entry], False
+                rows[i] = duals.rows[entry]
                 work[_WISH, i], work[_PLACE, i] = duals.wish[entry], i
                 work[_BOUND, i] = duals.bound[entry] * (i < count)
                 _set_beta(work, i, duals.beta[entry] * (i < count))
@@ -253,6 +253,7 @@ def improve(
             duals.objective[pair] -= gained
             at = duals.starts[pair]
             for i in range(count):
+                duals.wish[entries[i]] = work[_WISH, i]
                 move = duals.beta[entries[i]] - work[_BETA, i]
                 if move != 0:
                     duals.moved_rows[at], duals.moves[at] = rows[i], move
