@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlstudio.core.tasks import checkpoint
 from mlstudio.data.dataset import pieces
 from mlstudio.data.schema import Feature, Label, Target
 from mlstudio.kernels.arrays import Matrix, Vector
@@ -78,13 +79,16 @@ class Outline:
         return shares
 
     def path(self, row: Vector) -> list[tuple[int, float]]:
-        """The nodes that a row visits, parents first, each with the share of the row in it."""
-        visits = [(0, 1.0)]
-        for node, share in visits:
-            for child in self.tree.children(node):
+        """The nodes that a row visits, branch by branch, each with the share of the row in it."""
+        visits, waiting = [], [(0, 1.0)]
+        while waiting:
+            node, share = waiting.pop()
+            visits.append((node, share))
+            for child in reversed(self.tree.children(node)):
+                checkpoint()
                 condition = condition_of(self.tree, node, child, self.features)
                 if passed := float(condition.shares(row[[condition.column]])[0]):
-                    visits.append((child, share * passed))
+                    waiting.append((child, share * passed))
         return visits
 
     def rules(self) -> Iterator[Rule]:

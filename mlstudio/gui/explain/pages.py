@@ -3,5 +3,16 @@
 from typing import Any
 
 from mlstudio.gui.explain.page import Page
+from mlstudio.gui.explain.trees.importances_page import ImportancesPage
+from mlstudio.gui.explain.trees.members_page import MembersPage
+from mlstudio.gui.explain.trees.rules_page import RulesPage
+from mlstudio.gui.explain.trees.size_page import SizePage
+from mlstudio.gui.explain.trees.tree_page import TreePage
 
-PAGES: tuple[type[Page[Any]], ...] = ()
+PAGES: tuple[type[Page[Any]], ...] = (
+    MembersPage,
+    TreePage,
+    RulesPage,
+    SizePage,
+    ImportancesPage,
+)

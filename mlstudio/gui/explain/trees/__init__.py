@@ -1,0 +1,1 @@
+"""The Explain pages of decision trees and ensembles."""
