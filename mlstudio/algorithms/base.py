@@ -16,9 +16,10 @@ from mlstudio.data.dataset import Dataset
 from mlstudio.data.encoding import fit_encoding
 from mlstudio.data.inputs import labelled_rows, rows_for, training_data, warn
 from mlstudio.kernels.arrays import Ints, Matrix
-from mlstudio.models.base import Model
+from mlstudio.models.base import NOISE, Model
 from mlstudio.models.fitted import FittedModel
 from mlstudio.models.scores import score_of
+from mlstudio.models.silhouette import clustered_silhouettes
 
 
 def scaling(default: str = "standard") -> Any:
@@ -78,13 +79,17 @@ class Estimator(Conventions):
         """Whether these settings make use of ``Dataset.validation``."""
         return False
 
+    def scale_in_use(self) -> str:
+        """How the rows are scaled before ``train`` gets them."""
+        return getattr(self, "scale", "none")
+
     def training(self, data: Dataset) -> Training[FittedModel]:
         """Fit the preprocessing and the method on these raw rows and on nothing else.
 
         Every model is made here, whether by ``fit``, the window or a fold, so none can leak.
         """
         self.check(data)
-        scale = getattr(self, "scale", "none")
+        scale = self.scale_in_use()
         encoding, encoded = fit_encoding(data, native=self.native, scale=scale, impute=self.impute)
         yield from encoded.notices
 
@@ -201,3 +206,25 @@ class Clusterer(Estimator):
 
     def fit_predict(self, X: Any, y: Any = None) -> Ints:
         return self.fit(X).labels_
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean silhouette of these rows in their predicted clusters. Noise scores 0, and so
+        does everything if there are not two clusters to compare."""
+        model = self.fitted_model()
+        rows = self._rows(X)
+        labels = model.predict(rows)
+        clustered = labels != NOISE
+        if not 1 < len(np.unique(labels[clustered])) < clustered.sum():
+            return 0.0
+        inputs = model.encoding.apply(rows)
+        return float(clustered_silhouettes(model.learned, inputs, labels).sum() / len(rows))
+
+
+def too_few_rows(n_clusters: int, n_rows: int) -> Message | None:
+    template = "{k:,} clusters need as many rows, and there {n:is only # sample|are only #}."
+    return msg(template, k=n_clusters, n=n_rows) if n_rows < n_clusters else None
+
+
+def too_few_points(n_distinct: int) -> Message:
+    template = "There are only {n:# distinct point|# distinct points}, so as many clusters."
+    return msg(template, n=n_distinct)

@@ -8,17 +8,19 @@ from numpy.random import Generator
 
 from mlstudio.algorithms.base import scaling
 from mlstudio.algorithms.calibration import UNCALIBRATED, calibrated_linear
+from mlstudio.algorithms.class_weights import class_weights
 from mlstudio.algorithms.planes import Planes
+from mlstudio.algorithms.scored_base import LinearClassifier
 from mlstudio.algorithms.soft_margin import SoftMargin, penalty
 from mlstudio.core.parameters import choice, integer, number
 from mlstudio.core.steps import Training
 from mlstudio.data.dataset import Dataset
-from mlstudio.kernels.arrays import Matrix, Vector
+from mlstudio.kernels.arrays import Vector
 from mlstudio.models.linear import LinearWithMargin
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LinearSVC(SoftMargin):
+class LinearSVC(SoftMargin, LinearClassifier):
     """Separates the classes by flat boundaries with the widest margin.
 
     The soft-margin SVM in its primal form, solved by Newton's method, with each class against the
@@ -49,7 +51,7 @@ class LinearSVC(SoftMargin):
     scale: str = scaling()
 
     def train(self, data: Dataset, rng: Generator) -> Training[LinearWithMargin]:
-        weights = self._class_weights(data)
+        weights = class_weights(self.class_weight, data)
         fit = partial(self._fit, data)
         return calibrated_linear(fit, data, self.C * weights[data.y], weights, self.tol, rng)
 
@@ -69,25 +71,3 @@ class LinearSVC(SoftMargin):
         if not planes.converged:
             yield self._unconverged()
         return model()
-
-    def _in_original_units(self) -> tuple[Matrix, Vector]:
-        model = self._learned
-        weights, bias = self.fitted_model().encoding.unscaled_weights(model.weights, model.bias)
-        if model.n_classes == 2:
-            return weights, bias
-        every = np.zeros((model.n_classes, weights.shape[1])), np.full(model.n_classes, -np.inf)
-        every[0][model.classes], every[1][model.classes] = weights, bias
-        return every
-
-    @property
-    def coef_(self) -> Matrix:
-        """In original units: a row for each class, or one for two, and a column for each input."""
-        return self._in_original_units()[0]
-
-    @property
-    def intercept_(self) -> Vector:
-        return self._in_original_units()[1]
-
-    @property
-    def n_iter_(self) -> int:
-        return self._learned.rounds

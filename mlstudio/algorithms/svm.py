@@ -15,6 +15,7 @@ from mlstudio.algorithms.calibration import (
     fit_sharpness,
     set_aside,
 )
+from mlstudio.algorithms.class_weights import class_weights
 from mlstudio.algorithms.pairs import Pairs
 from mlstudio.algorithms.planes import Planes
 from mlstudio.algorithms.smo import DualSolver
@@ -119,7 +120,7 @@ class SVC(SoftMargin):
         return msg(template, n=len(data), most=MOST_ROWS)
 
     def train(self, data: Dataset, rng: Generator) -> Training[SupportVectors]:
-        weights, pairs = self._class_weights(data), Pairs(data)
+        weights, pairs = class_weights(self.class_weight, data), Pairs(data)
         costs, blank = self.C * weights[data.y], self._blank(data, pairs)
         if self.kernel == "linear":
             fit = partial(self._fit_planes, blank, pairs)

@@ -1,4 +1,4 @@
-"""A classifier whose scores are linear functions of the inputs."""
+"""Models that are linear functions of the inputs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +7,36 @@ import numpy as np
 
 from mlstudio.data.schema import Feature, Target
 from mlstudio.kernels.arrays import Ints, Matrix, Vector
+from mlstudio.models.base import Model
 from mlstudio.models.scored import Scored, linear_values
+
+
+@dataclass(frozen=True, eq=False)
+class LinearFunction(Model):
+    """Predicts a number by one plane."""
+
+    stored_as = "linear function"
+
+    weights: Matrix
+    """One row."""
+    bias: Vector
+    rounds: int
+    rank: int | None = None
+    """How many independent directions the inputs had, where the solver found that out."""
+
+    def predict(self, X: Matrix) -> Vector:
+        return linear_values(X, self.weights, self.bias)[:, 0]
+
+    def is_sound(self, inputs: tuple[Feature, ...], target: Target) -> bool:
+        return (
+            target.problem == "regression"
+            and (self.weights.shape, len(self.bias)) == ((1, len(inputs)), 1)
+            and bool(np.isfinite(self.weights).all() and np.isfinite(self.bias).all())
+        )
+
+    def summary(self) -> Mapping[str, float]:
+        effort = {"rounds": self.rounds} if self.rank is None else {"rank": self.rank}
+        return {"weights": self.weights.size, **effort}
 
 
 @dataclass(frozen=True, eq=False)
