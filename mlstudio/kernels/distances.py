@@ -5,10 +5,21 @@ number of columns. Distances come from differences, not from dot products, so th
 far from the origin.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mlstudio.kernels.arrays import Longs, Matrix, Out, Vector
-from mlstudio.kernels.lanes import DOUBLES, if_less, load, multiply_add, splat, store
+from mlstudio.kernels.lanes import (
+    DOUBLES,
+    if_less,
+    load,
+    multiply_add,
+    prefetch,
+    splat,
+    store,
+    transposed,
+)
 from mlstudio.kernels.runtime import inlined
 
 BLOCK = 4 * DOUBLES
@@ -18,19 +29,48 @@ NEAREST, SECOND, LABEL = range(3)
 
 
 @inlined
+def _turn(X: Matrix, starts: Any, ahead: int, block: Out[Matrix], lane: int) -> None:
+    """Put the eight rows at these flat offsets into a block, in tiles transposed in registers.
+
+    The last tile overlaps the one before it. Meanwhile the rows ``ahead`` are asked for.
+    """
+    a, b, c, d, e, f, g, h = starts
+    for tile in range(0, X.shape[1], DOUBLES):
+        j = min(tile, X.shape[1] - DOUBLES)
+        upper = load(X, a + j), load(X, b + j), load(X, c + j), load(X, d + j)
+        lower = load(X, e + j), load(X, f + j), load(X, g + j), load(X, h + j)
+        columns = transposed(upper + lower)
+        for i in range(DOUBLES):
+            store(block, (j + i) * BLOCK + lane, columns[i])
+            prefetch(X, starts[i] + j + ahead)
+
+
+@inlined
 def gather(X: Matrix, rows: Longs, count: int, block: Out[Matrix]) -> None:
     """Copy the first ``count`` of the listed rows into the block."""
-    for lane in range(count):
-        row = X[rows[lane]]
-        for j in range(len(row)):
-            block[j, lane] = row[j]
+    width = X.shape[1]
+    whole = count - count % DOUBLES if width >= DOUBLES else 0
+    for i in range(0, whole, DOUBLES):
+        r = rows[i:]
+        upper = r[0] * width, r[1] * width, r[2] * width, r[3] * width
+        lower = r[4] * width, r[5] * width, r[6] * width, r[7] * width
+        _turn(X, upper + lower, BLOCK * width, block, i)
+    for j in range(width):
+        for lane in range(np.uint64(whole), np.uint64(count)):
+            block[j, lane] = X[np.uint64(rows[lane]), j]
 
 
 @inlined
 def gather_range(X: Matrix, start: int, count: int, block: Out[Matrix]) -> None:
+    w = X.shape[1]
+    whole = count - count % DOUBLES if w >= DOUBLES else 0
+    for i in range(0, whole, DOUBLES):
+        a = (start + i) * w
+        starts = a, a + w, a + 2 * w, a + 3 * w, a + 4 * w, a + 5 * w, a + 6 * w, a + 7 * w
+        _turn(X, starts, BLOCK * w, block, i)
     rows = X[start : start + count]
-    for j in range(X.shape[1]):
-        for lane in range(count):
+    for j in range(w):
+        for lane in range(np.uint64(whole), np.uint64(count)):
             block[j, lane] = rows[lane, j]
 
 

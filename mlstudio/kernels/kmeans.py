@@ -14,7 +14,7 @@ from mlstudio.kernels.distances import (
     two_nearest,
 )
 from mlstudio.kernels.jobs import cancelled, claims
-from mlstudio.kernels.lanes import DOUBLES, if_less, load, splat, store, total
+from mlstudio.kernels.lanes import DOUBLES, if_less, load, splat, square_root, store, total
 from mlstudio.kernels.runtime import inlined, kernel, parallel
 from mlstudio.kernels.team import Job
 
@@ -61,19 +61,30 @@ def reassign(
         waiting = n_moved = 0
         for first in range(start, stop, _SCAN):
             last = min(first + _SCAN, stop)
-            for i in range(np.uint64(first), np.uint64(last)):
-                doubtful[np.uint64(waiting)] = i
-                waiting += limits[i] <= drift[np.uint32(labels[i] - UNASSIGNED)]
-            while waiting >= BLOCK or (waiting > 0 and last == stop):
-                count = min(BLOCK, waiting)
-                waiting -= count
-                rows = doubtful[waiting:]
+            waiting = _list_doubtful(labels, limits, drift, first, last, doubtful, waiting)
+            ready = waiting if last == stop else waiting - waiting % BLOCK
+            for at in range(0, ready, BLOCK):
+                rows, count = doubtful[at:], min(BLOCK, ready - at)
                 gather(X, rows, count, block)
                 two_nearest(block, centres, found[3], found)
                 n_moved += _settle(X, rows, count, found, centres, drift, labels, limits, change)
+            waiting -= ready
+            for i in range(waiting):
+                doubtful[i] = doubtful[ready + i]
             if cancelled(job):
                 return
         moved[chunk] = n_moved
+
+
+@inlined
+def _list_doubtful(
+    labels: Ints, limits: Vector, drift: Vector, first: int, last: int, rows: Out[Longs], count: int
+) -> int:
+    """Append the rows whose lead may be gone, without a branch that could be mispredicted."""
+    for i in range(np.uint64(first), np.uint64(last)):
+        rows[np.uint64(count)] = i
+        count += int(limits[i] <= drift[np.uint32(labels[i] - UNASSIGNED)])
+    return count
 
 
 @inlined
@@ -89,12 +100,13 @@ def _settle(
     change: Out[Matrix],
 ) -> int:
     lead = found[SECOND]
-    for lane in range(BLOCK):
-        lead[lane] = np.sqrt(lead[lane]) * _SAFETY - np.sqrt(found[NEAREST, lane])
+    for at in range(0, BLOCK, DOUBLES):
+        nearest = square_root(load(found, NEAREST * BLOCK + at))
+        store(lead, at, square_root(load(lead, at)) * splat(_SAFETY) - nearest)
     n_moved = 0
     for lane in range(count):
         i, new = np.uint64(rows[lane]), np.uint32(found[LABEL, lane])
-        limits[i] = (lead[lane] + drift[new + 1]) * _SAFETY
+        limits[i] = (lead[lane] + drift[np.uint32(new + 1)]) * _SAFETY
         old = labels[i]
         if old != new:
             if old != UNASSIGNED:

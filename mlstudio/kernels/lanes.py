@@ -115,6 +115,50 @@ def total(_: Any, lanes: Any) -> Any:
     return lanes.element(lanes), emit
 
 
+@intrinsic
+def square_root(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return call_llvm(builder, "sqrt", *args)
+
+    return lanes(lanes), emit
+
+
+@intrinsic
+def transposed(_: Any, square: Any) -> Any:
+    """A tuple of as many values as each has lanes, with rows and columns swapped.
+
+    Interleaving row i with row i + width / 2 rotates the bits of each element's place by one, and
+    rotating by half of them swaps row and column.
+    """
+    width, half = len(square), len(square) // 2
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        index = ir.VectorType(ir.IntType(32), width)
+        orders = [index([at + i // 2 + i % 2 * width for i in range(width)]) for at in (0, half)]
+        rows = cgutils.unpack_tuple(builder, args[0])
+        for _ in range(half.bit_length()):
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [builder.shuffle_vector(a, b, order) for a, b in pairs for order in orders]
+        return context.make_tuple(builder, square, rows)
+
+    return square(square), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start to fetch the memory at a flat offset. An offset past the end does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start, word = context.make_array(array)(context, builder, args[0]).data, cgutils.int32_t
+        address = builder.bitcast(builder.gep(start, [args[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read, keep_near, data = map(word, (0, 2, 1))
+        builder.call(function, [address, read, keep_near, data])
+
+    return types.none(array, types.intp), emit
+
+
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     @type_callable(operation)
     def result_type(_: Any) -> Any:
