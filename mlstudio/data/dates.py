@@ -11,23 +11,23 @@ from mlstudio.data.spellings import TwoReadings, in_slices
 MOMENT = pl.Datetime("us")
 
 _MONTH_NAMES = (
-    "jan january januar",
-    "feb february februar",
-    "mar march mär märz mrz",
-    "apr april",
-    "may mai",
-    "jun june juni",
-    "jul july juli",
-    "aug august",
-    "sep sept september",
-    "oct october okt oktober",
-    "nov november",
-    "dec december dez dezember",
+    "jan january januar janv janvier ene enero gen gennaio janeiro januari",
+    "feb february februar févr février febrero febbraio fev fevereiro februari",
+    "mar march mär märz mrz mars marzo março mrt maart",
+    "apr april avr avril abr abril aprile",
+    "may mai mayo mag maggio maio mei",
+    "jun june juni juin junio giu giugno junho",
+    "jul july juli juil juillet julio lug luglio julho",
+    "aug august août ago agosto augustus",
+    "sep sept september septembre septiembre set settembre setembro",
+    "oct october okt oktober octobre octubre ott ottobre out outubro",
+    "nov november novembre noviembre novembro",
+    "dec december dez dezember déc décembre dic diciembre dicembre dezembro",
 )
 _MONTHS = {name: str(n) for n, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 
 _DAY, _YEAR = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<y>\d{4}|\d\d)"
-_NAME = r"(?P<m>[a-zä]{3,9})\.?"
+_NAME = r"(?P<m>[a-zäçéû]{3,10})\.?"
 _FORMS = [
     re.compile(form)
     for form in (
@@ -41,14 +41,22 @@ _FORMS = [
         rf"{_NAME}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
         rf"(?P<y>\d{{4}})[-/ ]{_NAME}[-/ ]{_DAY}",
         rf"{_NAME}[-/ ](?P<y>\d{{4}})",
+        rf"{_NAME}-(?P<y>\d\d)",  # Excel's Jan-24; it writes a day as 24-Jan.
     )
 ]
 _COMPACT = re.compile(r"(?P<y>[12]\d{3})(?:(?P<m>\d\d)(?P<d>\d\d)?)?")
+_ZONE_HOURS = {
+    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+    **{"cet": 1, "cest": 2, "eet": 2, "eest": 3, "z": 0, "utc": 0, "gmt": 0},
+}
+_AFTERNOON = {"a": 0, "p": 12, "上午": 0, "下午": 12, "오전": 0, "오후": 12}
 _PARTS = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(?P<day>.{4,30}?)"
-    r"(?:(?:t|,? +)(?P<hour>[01]?[0-9]|2[0-4]):(?P<minute>[0-5][0-9])"
+    r"(?:(?:t|,? +)(?:(?P<half_before>[上下]午|오[전후]) ?)?"
+    r"(?P<hour>[01]?[0-9]|2[0-4]):(?P<minute>[0-5][0-9])"
     r"(?::(?P<second>[0-5][0-9](?:[.,][0-9]+)?))?\s?(?:(?P<half>[ap])\.?m\.?)?"
-    r" ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?$"
+    rf" ?(?P<zone>{'|'.join(_ZONE_HOURS)})?"
+    r"(?:(?P<sign>[-+])(?P<zone_hour>[01]?[0-9]):?(?P<zone_minute>[0-9]{2})?)?)?$"
 )
 _ISO_BY_LENGTH = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}
 
@@ -97,9 +105,11 @@ def _split(text: pl.Series) -> pl.Series:
     def number(name: str) -> pl.Expr:
         return pl.col(name).str.replace(",", ".").cast(pl.Float64).fill_null(0)
 
-    of_twelve = number("hour") % 12 + 12 * (pl.col("half") == "p").cast(pl.Float64)
+    half = pl.coalesce("half", "half_before").replace_strict(_AFTERNOON, default=None)
+    of_twelve = number("hour") % 12 + half
     ahead = number("zone_hour") * 60 + number("zone_minute")
     ahead = pl.when(pl.col("sign") == "-").then(-ahead).otherwise(ahead)
+    ahead += 60 * pl.col("zone").replace_strict(_ZONE_HOURS, default=0)
     minutes = of_twelve.fill_null(number("hour")) * 60 + number("minute") - ahead
     time = ((minutes * 60 + number("second")) * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
     parts = text.str.to_lowercase().str.extract_groups(_PARTS).struct.unnest()

@@ -8,6 +8,7 @@ import polars as pl
 from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.tasks import report
 from mlstudio.data.dates import is_date
+from mlstudio.data.gaps import with_gaps
 from mlstudio.data.kinds import categorical, finite, with_kind
 from mlstudio.data.numbers import are_codes, is_number
 from mlstudio.data.parsing import Conventions, Parsed
@@ -42,13 +43,16 @@ def typed_columns(
             notices += _case_notices(raw.cells.name, values.dtype.categories)
         column = Column(values, raw.role, raw.reason)
         columns.append(replace(with_kind(column, raw.kind or column.kind), conversion=None))
-    return tuple(columns)
+    guessed = {raw.cells.name for raw in raws if raw.kind is None and raw.cells.dtype == pl.String}
+    return with_gaps(columns, guessed, conventions, notices)
 
 
 def _candidate(raw: RawColumn, conventions: Conventions) -> Parsed | Spellings | None:
     if raw.cells.dtype != pl.String:
         return None
     spellings = Spellings(raw.cells)
+    if raw.kind == "text":
+        return spellings
     if raw.kind in ("numeric", "datetime"):
         return Parsed(spellings, raw.kind, conventions, forced=True)
     kind = _apparent_kind(spellings.text) if raw.numbers is None else "numeric"
@@ -78,7 +82,7 @@ def _values(raw: RawColumn, found: Parsed | Spellings | None, notices: list[Mess
         if raw.kind is None and _has_strays(raw, found):
             notices.append(_stray_notice(found))
         return _words(raw, spellings, spellings.text)
-    if raw.kind in ("categorical", "text"):
+    if raw.kind == "categorical":
         return _words(raw, spellings, spellings.value_text)
     values = found.values(notices)
     if raw.kind is None and found.kind == "numeric" and are_codes(spellings.value_text, values):

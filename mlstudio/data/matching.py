@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, listing, msg, suggestion
+from mlstudio.data.gaps import GAP_MARKS
 from mlstudio.data.kinds import with_kind
 from mlstudio.data.preparing import side_by_side, target_numbers
 from mlstudio.data.schema import Feature, Label, Target
@@ -42,7 +43,7 @@ def matched_rows(table: Table, features: Sequence[Feature], notices: list[Messag
             continue
         codes, unseen = _codes(column, feature.levels)
         columns.append(codes)
-        if unseen:
+        if set(unseen) - set(GAP_MARKS):
             template = (
                 "'{name}' holds {values} in {n:# row|# rows}: new to the model, so read as missing."
             )

@@ -19,6 +19,8 @@ _WIDE_FORMS = dict(
     zip("０１２３４５６７８９．，％＋－−–’\xa0\u202f\u2009", "0123456789.,%+---'   ", strict=True)
 )
 _WIDE_TABLE = str.maketrans(_WIDE_FORMS)
+_ACCOUNTING_ZERO = rf"^(?:{CURRENCY} *-|- *{CURRENCY})$"
+"""How a spreadsheet's accounting format shows 0."""
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -36,7 +38,7 @@ def _grammar(mark: str) -> str:
 
 
 _GRAMMARS = {mark: _grammar(mark) for mark in DECIMAL_MARKS}
-_ANY_NUMBER = re.compile("|".join(_GRAMMARS.values()))
+_ANY_NUMBER = re.compile("|".join([*_GRAMMARS.values(), _ACCOUNTING_ZERO]))
 
 
 def is_number(cell: str) -> bool:
@@ -65,7 +67,7 @@ def _read(text: pl.Series, mark: str) -> pl.Series:
 
 
 def _read_dressed(text: pl.Series, mark: str) -> pl.Series:
-    text = text.str.replace_many(_WIDE_FORMS)
+    text = text.str.replace_many(_WIDE_FORMS).str.replace(_ACCOUNTING_ZERO, "0")
     fits = text.str.contains(_GRAMMARS[mark]).arg_true()
     numbers = pl.Series(dtype=pl.Float64).extend_constant(None, len(text))
     if fits.is_empty():

@@ -23,6 +23,10 @@ class Conventions:
     shown: dict[Kind, set[int]] = field(default_factory=lambda: defaultdict(set))
     """Those that some column proves."""
     separator: str | None = None
+    missing_words: set[str] = field(default_factory=set)
+    """What stands for a missing value in the columns of numbers and dates."""
+    na_is_bare: bool = False
+    """Whether the file quotes all its words but never NA, as R writes a missing value."""
 
 
 class Parsed:
@@ -37,8 +41,12 @@ class Parsed:
         votes = self._both.votes
         self._own = votes.index(max(votes)) if any(votes) else None
         self.unreadable = text.is_not_null() & self._values(self._own or _FIRST).is_null()
-        if self._own is not None and not self.unreadable.any():
+        if self.unreadable.any():
+            return
+        if self._own is not None:
             conventions.shown[kind].add(self._own)
+        if text.null_count() > spellings.text.null_count():
+            conventions.missing_words.update(spellings.text.filter(text.is_null()).unique())
 
     def _values(self, convention: int) -> pl.Series:
         given = self._conventions.given.get(self.kind)
@@ -65,6 +73,8 @@ class Parsed:
             )
         if self.kind == "numeric":
             notices += self._mixtures()
+        elif any(self._both.votes) and "datetime" not in self._conventions.given:
+            notices += self._year_doubts()
         return self.spellings.by_row(self._values(self._convention(notices)))
 
     @property
@@ -82,11 +92,13 @@ class Parsed:
         entry = doubtful.arg_true()[0]
         cell, separator = self.spellings.text[entry], self._conventions.separator
         if self.kind == "datetime":
-            convention = _SECOND if cell.lower().endswith(("am", "pm")) else _FIRST
+            american = cell.lower().endswith(("am", "pm")) or _are_monthly(self._values(_SECOND))
+            convention = _SECOND if american else _FIRST
             if "." not in cell[:3]:  # Nobody puts the month first in 01.02.2024.
                 notices.append(self._date_doubt(cell, self._both.readings[convention][entry]))
             return convention
-        convention = _SECOND if "," in cell and separator == ";" else _FIRST
+        continental = separator == ";" and ("," in cell or _are_grouped(self.spellings.value_text))
+        convention = _SECOND if continental else _FIRST
         if "," in cell or separator == ";":
             notices.append(self._number_doubt(cell, self._both.readings[convention][entry]))
         return convention
@@ -99,6 +111,25 @@ class Parsed:
             cell=cell,
             value=value,
         )
+
+    def _year_doubts(self) -> list[Message]:
+        """24-01-31 may start with its year, if the first number varies less than the last."""
+        text = self.spellings.value_text
+        known = text.drop_nulls().head(1000)
+        if not known.str.contains(r"^\d\d[-/.](0\d|1[0-2])[-/.]([0-2]\d|3[01])\b").all():
+            return []
+        if known.str.slice(0, 2).n_unique() >= known.str.slice(6, 2).n_unique():
+            return []
+        entry = text.is_not_null().arg_true()[0]
+        return [
+            msg(
+                "In '{name}', {cell} was read as {value:%Y-%m-%d}; "
+                "if the year comes first, write it with four digits.",
+                name=self.spellings.name,
+                cell=text[entry],
+                value=self._values(self._own or _FIRST)[entry],
+            )
+        ]
 
     def _number_doubt(self, cell: str, value: float) -> Message:
         return msg(
@@ -137,3 +168,13 @@ class Parsed:
                 )
             )
         return found
+
+
+def _are_monthly(dates: pl.Series) -> bool:
+    """The first of each month is likelier than the first twelve days of each January."""
+    return bool((dates.dt.day() == 1).all()) and dates.dt.year().drop_nulls().n_unique() > 1
+
+
+def _are_grouped(text: pl.Series) -> bool:
+    """Whoever writes the fraction 1.200 with its zeros does not write 980 without them."""
+    return text.str.contains(r"\.[0-9]{2}0\b").any() and text.str.contains(r"^[0-9]{2,3}$").any()

@@ -1,5 +1,6 @@
 """Opening a table: from a file or pasted text, whole or as a preview."""
 
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -140,6 +141,10 @@ def _table(
         untyped.column(name)
     raws = [replace(raw, kind=kinds.get(raw.cells.name, raw.kind)) for raw in _one_target(raws)]
     columns = typed_columns(raws, reading.conventions, reading.notices)
+    if _ends_in_sums(columns):
+        reading.remark(
+            msg("The last row holds the sums of the others; exclude it if it is a total.")
+        )
     table = guess_roles(
         Table(columns, source.name, tuple(reading.notices)),
         target=target,
@@ -149,6 +154,13 @@ def _table(
     if table.target is not None and kinds.get(table.target.name) == "numeric":
         return replace(table, chosen_problem="regression")
     return table
+
+
+def _ends_in_sums(columns: Sequence[Column]) -> bool:
+    """A row of totals that has no label to be known by."""
+    numeric = [c.values for c in columns[:30] if c.kind == "numeric" and c.values[-1]]
+    sums = [v for v in numeric if math.isclose(2 * v[-1], v.sum(), rel_tol=1e-6)]
+    return 2 * len(sums) >= len(numeric) and sum((v != 0).sum() - 2 for v in sums) > 3
 
 
 def _one_target(raws: Sequence[RawColumn]) -> list[RawColumn]:

@@ -15,9 +15,9 @@ from mlstudio.data.table import Column, Table
 _TARGET_NAMES = [
     re.compile(pattern)
     for pattern in (
-        r"(.* )?(target|label)|targets|labels|标签|目标|目标变量",
-        r"survived|species|outcome|diagnosis|churn|churned|exited|attrition",
-        r"class|classes|klasse|classe|clase|类别|分类|类标",
+        r"(.* )?(target|label)|targets|labels|target (class|var|variable|value)|标签|目标|目标变量",
+        r"survived|species|outcome|diagnosis|churn|churned|exited|attrition|is (fraud|spam)",
+        r"class|classes|class name|klasse|classe|clase|类别|分类|类标",
         r"(.* )?(house value|house price|sale ?price)|medv|房价",
     )
 ]
@@ -116,16 +116,15 @@ def _uselessness(column: Column, unnamed: bool) -> Message | None:
         return msg("empty")
     if column.kind == "text":
         return _text_reason(values)
-    physical = values.to_physical()
     # One category beside blanks is a tick box, which tells rows apart.
     ticked = column.kind == "categorical" and values.has_nulls()
-    if len(values) > 1 and not ticked and _is_constant(physical.head(100), physical):
+    if len(values) > 1 and not ticked and _is_constant(values.to_physical()):
         return msg("the same in every row")
     return _identifier() if _is_identifier(column, unnamed) else None
 
 
-def _is_constant(*parts: pl.Series) -> bool:
-    return all(part.min() == part.max() for part in parts)
+def _is_constant(values: pl.Series) -> bool:
+    return len({values[0], values[-1]} - {None}) < 2 and values.min() == values.max()
 
 
 def _text_reason(values: pl.Series) -> Message:

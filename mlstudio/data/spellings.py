@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Final
 
 import polars as pl
 
@@ -11,6 +12,11 @@ from mlstudio.core.tasks import checkpoint
 _ERROR_CELLS = (
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
     *("#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#VALEUR!", "#N/D", "#¡DIV/0!", "#ERROR!"),
+    *("#NOM?", "#NOMBRE!", "#¡VALOR!", "#¡REF!", "#¡NUM!", "#¿NOMBRE?", "#VALOR!", "#NÚM!"),
+    *("#NOME?", "#VALORE!", "#RIF!", "#N/B", "#DEEL/0!", "#WAARDE!", "#VERW!", "#NAAM?", "#GETAL!"),
+    *("#N/D!", "#DZIEL/0!", "#ARG!", "#ADR!", "#NAZWA?", "#LICZBA!", "#SAKNAS!", "#VÄRDEFEL!"),
+    *("#Н/Д", "#ДЕЛ/0!", "#ЗНАЧ!", "#ССЫЛКА!", "#ИМЯ?", "#ЧИСЛО!", "#YOK", "#SAYI/0!", "#DEĞER!"),
+    *("#DIVISION/0!", "Err:502", "Err:504", "Err:508", "Err:511", "Err:522"),
 )
 ALWAYS_MISSING = (
     *("", "?", "？", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"),
@@ -19,12 +25,14 @@ ALWAYS_MISSING = (
 MISSING_AMONG_VALUES = frozenset(word.lower() for word in ALWAYS_MISSING) | {
     *("na", "n.a.", "n.a", "n/d", "n.d.", "k.a.", "none", "nil", "nat", "-nan", "(null)"),
     *("missing", "unknown", "undefined", "not available", "(blank)", "??", "???"),
-    *("-", "--", "---", "–", "—", "——", ".", "..", "...", "…", "/", "~", "$-", "$ -"),
+    *("-", "--", "---", "–", "—", "——", ".", "..", "...", "…", "/", "~"),
     *("无", "空", "缺失", "未知", "暂无"),
 }
 """In lower case. Among categories most of these are names, such as NA for North America."""
 
 _BLANKS = " \t\r\n\v\f\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+_SPELLED_TWO_WAYS = "[\r\xa0\u0300-\u036f\u1100-\u11ff\u3099\u309a]"
+"""Line ends, spaces, and the accents and parts of syllables that macOS stores on their own."""
 _SLICE = 100_000
 
 
@@ -35,6 +43,12 @@ def in_slices(series: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> p
         checkpoint()
         pieces.append(convert(series.slice(start, _SLICE)))
     return pl.concat(pieces)
+
+
+def _on_all_cores(series: pl.Series, conversion: pl.Expr) -> pl.Series:
+    """Only the streaming engine shares a single column out among threads."""
+    engine: Final = "streaming" if len(series) >= _SLICE else "in-memory"
+    return series.to_frame().lazy().select(conversion).collect(engine=engine).to_series()
 
 
 def stripped(text: pl.Series) -> pl.Series:
@@ -53,7 +67,7 @@ def categorical(series: pl.Series) -> pl.Series:
         checkpoint()
         levels = part.unique(maintain_order=True).drop_nulls()
         if len(part) == len(series) or len(levels) < 100:
-            values = series.cast(pl.Enum(levels), strict=False)
+            values = _on_all_cores(series, pl.first().cast(pl.Enum(levels), strict=False))
             if values.null_count() == series.null_count():
                 break
     return values
@@ -64,8 +78,11 @@ def levels_of(values: pl.Series) -> pl.Series:
 
 
 def _tidied(text: pl.Series) -> pl.Series:
-    cell = pl.first().str.strip_chars(_BLANKS).str.replace_many({"\r\n": "\n", "\xa0": " "})
-    return text.to_frame().select(pl.when(~cell.is_in(ALWAYS_MISSING)).then(cell)).to_series()
+    text = stripped(text)
+    if text.str.contains(_SPELLED_TWO_WAYS).any():
+        text = text.str.replace_many({"\r\n": "\n", "\xa0": " "}).str.normalize("NFC")
+    missing = text.is_in(ALWAYS_MISSING)
+    return text.set(missing, None) if missing.any() else text
 
 
 class Spellings:
@@ -74,14 +91,15 @@ class Spellings:
     def __init__(self, cells: pl.Series) -> None:
         self.name = cells.name
         self._positions: pl.Series | None = None
+        self._repeating = cells
         if isinstance(cells.dtype, pl.Enum):
             self._positions = cells.to_physical()
             cells = levels_of(cells)
             used = pl.int_range(len(cells), eager=True).is_in(self._positions.unique().to_list())
             cells = cells.set(~used, None)
         elif len(cells) > 2000 and cells.gather_every(len(cells) // 2000).n_unique() < 500:
-            repeating = categorical(cells)
-            self._positions, cells = repeating.to_physical(), levels_of(repeating)
+            self._repeating = categorical(cells)
+            self._positions, cells = self._repeating.to_physical(), levels_of(self._repeating)
         self.text = in_slices(cells, _tidied)
 
     @cached_property
@@ -97,6 +115,8 @@ class Spellings:
         """``text`` as categories for each row, if the spellings are plainly few."""
         if self._positions is None or len(text) * 10 > len(self._positions):
             return None
+        if text.equals(levels_of(self._repeating)) and not text.has_nulls():
+            return self._repeating
         return self.by_row(categorical(text))
 
     def first(self, where: pl.Series) -> tuple[int, str]:

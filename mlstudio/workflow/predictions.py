@@ -5,13 +5,18 @@ from dataclasses import asdict
 
 import polars as pl
 
+from mlstudio.core.errors import InputError
 from mlstudio.core.files import PathLike
-from mlstudio.core.messages import Message, msg
+from mlstudio.core.messages import Message, listing, msg
 from mlstudio.data.matching import matched_rows, require_columns
 from mlstudio.data.options import ImportOptions
 from mlstudio.data.reading import read_cells, read_table
 from mlstudio.data.schema import Kind
 from mlstudio.models.fitted import FittedModel
+
+
+def _are_positions(names: list[str]) -> bool:
+    return all(name.removeprefix("column_").isdecimal() and "_" in name for name in names)
 
 
 def predicted_rows(
@@ -23,8 +28,16 @@ def predicted_rows(
 ) -> pl.DataFrame:
     """The columns that the model needs are typed as its training columns were."""
     cells = read_cells(path, options)
+    needed = [feature.name for feature in model.features]
+    if _are_positions(cells.columns) and not _are_positions(needed):
+        template = "The table has no header; add a first row that names its columns, with {names}."
+        raise InputError(msg(template, names=listing(needed)))
     require_columns(cells.columns, model.features)
-    trained = {feature.name: feature.kind for feature in model.features}
+    # As text, each cell keeps its spelling, and the model's own categories say what it means.
+    trained: dict[str, Kind] = {
+        feature.name: "text" if feature.is_categorical else feature.kind
+        for feature in model.features
+    }
     table = read_table(path, kinds=trained | dict(kinds), **asdict(options))
     notices += table.notices
     X = matched_rows(table, model.features, notices)

@@ -7,9 +7,11 @@ import lzma
 import zipfile
 from datetime import UTC, date, datetime
 
+import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
+import xlwt
 
 from mlstudio.core.errors import InputError
 from mlstudio.core.tasks import Cancelled, Task
@@ -75,17 +77,61 @@ def test_choosing_a_sheet(workbook):
         read_table(workbook, sheet="Tree")
 
 
-def test_open_document(saved):
-    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-    number = '<table:table-cell office:value-type="float" office:value="{}"/>'
-    rows = [text.format("a") + text.format("b"), number.format(1.5) + text.format("x")]
-    sheet = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
-    members = {
-        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
-        "META-INF/manifest.xml": "<manifest:manifest/>",
-        "content.xml": f'<table:table table:name="S">{sheet}</table:table>',
-    }
-    assert cells(read_table(saved(members, "t.ods"))) == {"a": [1.5], "b": ["x"]}
+TREES = {
+    "town": ["Zürich", "東京", None],
+    "size": [1.234, None, -3],
+    "code": ["007", "012", "007"],
+    "seen": [datetime(2024, 1, 5), datetime(2024, 1, 25, 9, 30), None],
+}
+
+
+def write_xls(path):
+    book = xlwt.Workbook()
+    book.add_sheet("Cover").write(0, 0, "Orchard survey")
+    sheet, dated = book.add_sheet("Trees"), xlwt.easyxf(num_format_str="yyyy-mm-dd hh:mm")
+    for column, (name, values) in enumerate(TREES.items(), 1):
+        for row, value in enumerate([name, *values], 2):
+            sheet.write(row, column, value, dated if name == "seen" else xlwt.Style.default_style)
+    book.save(path)
+
+
+def write_ods(path):
+    with pd.ExcelWriter(path, engine="odf") as book:
+        pd.DataFrame(columns=["Orchard survey"]).to_excel(book, sheet_name="Cover", index=False)
+        pd.DataFrame(TREES).to_excel(book, sheet_name="Trees", index=False, startrow=2, startcol=1)
+
+
+@pytest.mark.parametrize(("suffix", "write"), [("xls", write_xls), ("ods", write_ods)])
+def test_other_workbooks(tmp_path, suffix, write):
+    path = tmp_path / f"book.{suffix}"
+    write(path)
+    table = read_table(path)
+    assert cells(table) == TREES
+    assert "'Trees'; the workbook also has 'Cover'" in str(table.notices[0])
+    assert cells(read_table(path, sheet=2, header=3)) == TREES
+    path.write_bytes(path.read_bytes()[:700])
+    with pytest.raises(InputError, match=f"book.{suffix}"):
+        read_table(path)
+
+
+def test_a_workbook_under_the_old_suffix(workbook):
+    expected = cells(read_table(workbook))
+    assert cells(read_table(workbook.rename(workbook.with_suffix(".xls")))) == expected
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table", "records"])
+def test_json_as_pandas_writes_it(orient):
+    columns = {"a": [1.5, None, 7], "b": ["x", "y", "x"]}
+    text = pd.DataFrame(columns).to_json(orient=orient)
+    assert cells(read_text(text)).items() >= columns.items()
+    assert cells(read_text(json.dumps(columns))) == columns
+
+
+def test_the_row_labels_of_pandas_are_not_the_target(tmp_path):
+    columns = {"x": [5, 2, 4], "kind": ["a", "b", "a"], "__index_level_0__": [7, 3, 7]}
+    pl.DataFrame(columns).write_parquet(tmp_path / "t.parquet")
+    roles = [column.role for column in read_table(tmp_path / "t.parquet").columns]
+    assert roles == ["feature", "target", "ignored"]
 
 
 def test_arff_keeps_its_declarations():
@@ -159,6 +205,15 @@ def test_packed_files(saved, pack):
         ("cp932", ["晴れです", "くもり", "東京"]),
         ("cp1251", ["Москва", "ясно", "облачно"]),
         ("cp1252", ["Málaga", "São Paulo", "Zürich"]),
+        ("cp1252", ["£5 note", "£10 note"]),
+        ("cp1252", ["cost (£m)", "café"]),
+        ("cp1252", ["¥500 coin", "none"]),
+        ("cp1252", ["kg/m³", "none"]),
+        ("cp1250", ["Łódź", "Ł. Kowalski", "Michał"]),
+        ("cp1253", ["Αθήνα", "Πάτρα"]),
+        ("cp1254", ["İstanbul", "Muğla", "Aydın"]),
+        ("big5", ["世界", "臺北市", "天氣晴朗"]),
+        ("utf-8", ["£5 note", "¥"]),
         ("utf-16-le", ["Málaga", "dry", "wet"]),
     ],
 )

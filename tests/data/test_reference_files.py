@@ -65,7 +65,10 @@ def test_real_tables(reference, name, shape, target, left_out):
     path = reference / "real" / f"{name}.csv"
     table = read_table(path)
     assert table.to_polars().shape == shape
-    assert (table.target.name, table.notices) == (target, ())
+    assert table.target.name == target
+    assert [str(n)[:33] for n in table.notices] == ["'NA' in 'sex' was read as missing"] * (
+        name == "penguins"
+    )
     assert [column.name for column in table.columns if column.reason] == left_out
     separator = ";" if "wine" in name else ","
     plain = pl.read_csv(path, separator=separator, infer_schema_length=None, null_values="NA")
@@ -73,8 +76,7 @@ def test_real_tables(reference, name, shape, target, left_out):
         if series.dtype.is_numeric():
             assert column.values.equals(series.cast(pl.Float64))
         else:
-            text = column.values.cast(pl.String).replace("NA", None)
-            assert text.equals(series.str.strip_chars())
+            assert column.values.cast(pl.String).equals(series.str.strip_chars())
 
 
 @pytest.mark.parametrize(

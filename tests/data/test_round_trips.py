@@ -87,7 +87,8 @@ def test_any_dialect_reads_back(
 
     expected = {name: [value for value, _ in pairs] for name, pairs in columns.items()}
     assert table.to_polars().to_dict(as_series=False) == expected
-    assert len(table.notices) == ("title" in extras)
+    with_na = {value for pairs in columns.values() for value, text in pairs if text == "NA"}
+    assert len(table.notices) == ("title" in extras) + (with_na == {"NA", None})
 
 
 def outcome(text):

@@ -62,6 +62,7 @@ def read_delimited(source: Source, reading: Reading) -> list[RawColumn]:
         reading.keep_text = True
 
     splitter = Splitter(dialect, len(names), fewest, layout.header is not None, layout.start)
+    reading.conventions.na_is_bare = _quotes_its_words(body, lines)
     frame = _read_body(source, splitter, names, reading)
     columns = [RawColumn(cells.alias(name)) for name, cells in zip(names, frame, strict=True)]
     if declared:
@@ -81,6 +82,17 @@ def _with_names_uncommented(lines: Sequence[str]) -> list[str]:
     if first and len(lines[first - 1][1:].split()) == len(cells) and all(map(is_number, cells)):
         lines[first - 1] = lines[first - 1][1:]
     return lines
+
+
+def _quotes_its_words(body: Sequence[Row], lines: Sequence[str]) -> bool:
+    """Whether even plain words are quoted, all of them. R leaves only TRUE and FALSE bare."""
+    quoted = [
+        f'"{cell}"' in lines[row.number - 1]
+        for row in body[:20]
+        for cell in (row.known[i] for i in row.words)
+        if cell.isalpha() and cell not in ("TRUE", "FALSE", "Inf")
+    ]
+    return bool(quoted) and all(quoted)
 
 
 def _names(
@@ -109,7 +121,8 @@ def _has_row_names(width: int, body: Sequence[Row], lines: Sequence[str], dialec
     firsts = [row.cells[0] for row in body]
     if len(set(firsts)) < len(firsts) or not any(width in row.filled for row in body):
         return False
-    counted = len(firsts) > 2 and firsts == [str(n + 1) for n in range(len(firsts))]
+    start = 0 if firsts[0] == "0" else 1
+    counted = len(firsts) > 2 and firsts == [str(start + n) for n in range(len(firsts))]
     quoted = all(lines[row.number - 1].startswith('"') for row in body)
     return counted or quoted or dialect.separator == "\t"
 
@@ -142,6 +155,7 @@ def _read_body(
         del frame
     proven = {DECIMAL_MARKS.index(mark) for mark in splitter.numeric.values() if mark}
     reading.conventions.shown["numeric"] |= proven
+    reading.conventions.missing_words |= {word.strip() for word in splitter.missing.values()}
     if splitter.comments:
         reading.remark(msg("Left out {n:# comment line|# comment lines}.", n=splitter.comments))
     if splitter.notes:
@@ -158,6 +172,8 @@ def _split_all(
         if position == 1:
             numeric = _numeric_columns(frames[0], names, barred, reading)
             frames[0] = splitter.expect_numbers(numeric, frames[0])
+        if reading.conventions.na_is_bare and b'"NA"' in block:
+            reading.conventions.na_is_bare = False
         frames.append(splitter.split(block))
         height += len(frames[-1])
         limits.check_shape(height, splitter.width)

@@ -108,7 +108,7 @@ def _with_quoting(separator: str, lines: Sequence[str]) -> Dialect:
         if len(escaped.sample(lines, len(lines))) >= len(plain.sample(lines, len(lines))):
             return escaped
     if "'" in text and '"' not in text and separator != "'":
-        single = replace(plain, quote="'")
+        single = replace(plain, quote="'", escape="\\" if "\\'" in text else None)
         quoted = re.search(rf"(^|{mark}) ?'[^'\n]+'({mark}|\r?$)", text, re.MULTILINE)
         if quoted and single.is_strict_about(lines):
             return single

@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON that is a list of records. Nested objects give names like ``size.width``."""
+"""JSON Lines, and JSON that holds one table. Nested objects give names like ``size.width``."""
 
 import json
 import re
@@ -37,7 +37,7 @@ def read_json(source: Source, reading: Reading) -> list[RawColumn]:
 
 def _records(source: Source) -> Iterator[dict[str, Any]]:
     decode = json.JSONDecoder().raw_decode
-    text, lines_before, in_list = "", 0, False
+    text, lines_before, in_list, first = "", 0, False, True
     for block in source.blocks():
         text, position = text + block.decode(), 0
         limits.check_line_length(len(text) - len(block))
@@ -49,13 +49,14 @@ def _records(source: Source) -> Iterator[dict[str, Any]]:
                 value, end = decode(text, position)
                 if _SURROGATE.search(text, position, end):
                     json.dumps(value, ensure_ascii=False).encode()  # Refuses half of a pair.
-                records = [_flat(record) for record in _unwrapped(value)]
+                alone = first and not in_list and not text[end:].strip()
+                records = [_flat(record) for record in (_rows_of(value) if alone else [value])]
             except (ValueError, TypeError, RecursionError) as error:
                 if isinstance(error, json.JSONDecodeError) and not text[error.pos :].strip():
                     break  # The record goes on in the next block.
                 raise _not_a_record(lines_before + text.count("\n", 0, position) + 1) from error
             yield from records
-            position = end
+            position, first = end, False
         text, lines_before = text[position:], lines_before + text.count("\n", 0, position)
     if text:
         raise _not_a_record(lines_before + 1)
@@ -63,13 +64,30 @@ def _records(source: Source) -> Iterator[dict[str, Any]]:
         raise source.damaged()
 
 
-def _unwrapped(value: Any) -> list[Any]:
-    """The records of ``{"data": [...]}``, or else the value itself."""
-    if isinstance(value, dict) and len(value) == 1:
-        (inner,) = value.values()
-        if isinstance(inner, list) and inner and all(isinstance(item, dict) for item in inner):
-            return inner
-    return [value]
+def _rows_of(whole: Any) -> list[Any]:
+    """The records of a file that is one object: wrapped in it, or laid out as pandas does."""
+    if not isinstance(whole, dict):
+        return [whole]
+    parts = list(whole.values())
+    wrapped = [part for part in parts if isinstance(part, list) and _are_all(dict, part)]
+    if len(wrapped) == 1:
+        return wrapped[0]
+    if _are_all(list, parts):
+        if "columns" in whole and _are_all(list, whole.get("data", [])):
+            return [
+                dict(zip(map(str, whole["columns"]), row, strict=True)) for row in whole["data"]
+            ]
+        if len(set(map(len, parts))) == 1:
+            return [dict(zip(whole, row, strict=True)) for row in zip(*parts, strict=True)]
+    if _are_all(dict, parts) and all(part.keys() == parts[0].keys() for part in parts):
+        if all(map(str.isdecimal, whole)) and not all(map(str.isdecimal, parts[0])):
+            return parts
+        return [{name: part[label] for name, part in whole.items()} for label in parts[0]]
+    return [whole]
+
+
+def _are_all(type_: type, items: list[Any]) -> bool:
+    return set(map(type, items)) == {type_}
 
 
 def _flat(record: Any, prefix: str = "") -> dict[str, Any]:

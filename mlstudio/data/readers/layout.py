@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import msg
@@ -92,8 +92,7 @@ def find_layout(head: Sequence[Row], reading: Reading) -> Layout:
             )
         return Layout(None, rows[first].number, shape.valued)
     last = rows[first]
-    if len(rows) > first + 2 and shape.is_subheading(rows[first + 1]):
-        last = rows[first + 1]
+    for last in takewhile(shape.is_subheading, rows[first + 1 : -1][:2]):
         reading.remark(
             msg(
                 "Left out row {row} ('{text:.60}'), which looks like a part of the header.",

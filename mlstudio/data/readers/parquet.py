@@ -45,6 +45,8 @@ def _columns(series: pl.Series, reading: Reading) -> list[RawColumn]:
     if dtype.is_nested() or dtype == pl.Binary:
         reading.remark(msg("Left out '{name}', whose cells hold lists or bytes.", name=name))
         return []
+    if name.startswith("__index_level_"):  # The row labels of pandas, which it stores last.
+        return [RawColumn(series.cast(pl.String), role="ignored", reason=msg("an identifier"))]
     if dtype == pl.Duration:
         return [RawColumn(series.dt.total_microseconds() / 1e6)]
     if dtype in (pl.Date, pl.Datetime):

@@ -34,10 +34,9 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_LIKELY_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1250", "cp1251", "cp1252"),
-)
+_LIKELY_ENCODINGS = {*ENCODINGS, "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"} - {"mac-roman"}
+_WESTERN_SIGN = re.compile(rb"(?<![@-\xff])(\xa3[km]?|\xa5|[cdk]?m\xb3)(?![.@-\xff])")
+"""A £, ¥ or m³ outside any word, which letter statistics would take for Polish or Cyrillic."""
 
 
 class Source:
@@ -50,7 +49,7 @@ class Source:
         self._projected = (0.0, 0.0)
         """The bytes and lines of the whole, to judge by its first block."""
         self._furthest = 0.0
-        with self._refusing(), self._stored() as stored:
+        with self._refusing(), self.stored() as stored:
             self.mark = stored.read(8)
             self._size = stored.seek(0, io.SEEK_END)
             limits.check_file_size(self._size)
@@ -108,7 +107,7 @@ class Source:
             raise InputError(msg("'{name}' is protected by a password.", name=self.name))
         return names[0]
 
-    def _stored(self) -> IO[bytes]:
+    def stored(self) -> IO[bytes]:
         content = self.content
         return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
 
@@ -128,7 +127,7 @@ class Source:
     def _chunks(self) -> Iterator[tuple[bytes, float]]:
         """Unpacked bytes, each with the share of the file that has been read."""
         with self._refusing(), ExitStack() as stack:
-            stream = stored = stack.enter_context(self._stored())
+            stream = stored = stack.enter_context(self.stored())
             if self._member is not None:
                 stream = stack.enter_context(zipfile.ZipFile(stored).open(self._member))
             elif self._unpack is not None:
@@ -182,8 +181,10 @@ class Source:
         import chardet
 
         sample = chunk[:_SAMPLE_BYTES] if 0 in chunk else _distinct_words(chunk)
+        western = 0 not in sample and _WESTERN_SIGN.search(sample)
+        likely = ["cp1252"] if western else _LIKELY_ENCODINGS
         found = chardet.detect(
-            sample, max_bytes=len(sample), include_encodings=_LIKELY_ENCODINGS, compat_names=False
+            sample, max_bytes=len(sample), include_encodings=likely, compat_names=False
         )["encoding"]
         if found is None:
             raise InputError(

@@ -32,11 +32,8 @@ def trimmed(columns: Sequence[RawColumn], layout: Layout, reading: Reading) -> l
     """Without blank rows, repeats of the header, a footer, and empty columns that have no name."""
     blank = _blank_rows(columns)
     kept = [c for c in columns if c.cells.name or not _is_blank(c).all()]
-    if layout.header is None and kept:  # Names go by position, so only the margins may go.
-        inside = [
-            i for i, column in enumerate(columns) if any(column is c for c in kept[:1] + kept[-1:])
-        ]
-        kept = list(columns[inside[0] : inside[-1] + 1])
+    if layout.header is None and kept:  # Names go by position, so only the right margin may go.
+        kept = list(columns[: [column is kept[-1] for column in columns].index(True) + 1])
     if not kept:
         return []
     height = len(kept[0].cells)
@@ -68,12 +65,19 @@ def _is_blank(column: RawColumn) -> pl.Series:
     return blank if column.numbers is None else blank & column.numbers.is_null()
 
 
+def _may_be_padded(cells: pl.Series) -> pl.Series:
+    """True for all that are empty or start with a blank. Far quicker than stripping them."""
+    return (cells < "!") | (cells > "~")
+
+
 def _blank_rows(columns: Sequence[RawColumn]) -> pl.Series:
     first, *others = sorted(
         columns, key=lambda c: (c.cells.null_count(), c.cells.dtype == pl.String)
     )
-    rows = _is_blank(first).arg_true()
-    for column in others:
+    cells = first.cells
+    suspect = _may_be_padded(cells) if cells.dtype == pl.String else cells.is_null()
+    rows = suspect.fill_null(True).arg_true()
+    for column in (first, *others):
         if rows.is_empty():
             break
         rows = rows.filter(_is_blank(column.take(rows)))
@@ -88,8 +92,8 @@ def _repeated_headers(columns: Sequence[RawColumn], layout: Layout, reading: Rea
         return rows
     if layout.header is None or not layout.header.words:
         return rows
-    rows = (stripped(named[0]) == named[0].name).arg_true()
-    for cells in named[1:]:
+    rows = (named[0].str.starts_with(named[0].name) | _may_be_padded(named[0])).arg_true()
+    for cells in named:
         rows = rows.filter(stripped(cells.gather(rows)) == cells.name)
     if len(rows):
         reading.remark(msg("Left out {n:# repeat|# repeats} of the header.", n=len(rows)))

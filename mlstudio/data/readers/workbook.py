@@ -15,7 +15,7 @@ from mlstudio.core.tasks import report
 from mlstudio.data import limits
 from mlstudio.data.readers.layout import HEAD_ROWS, Row, find_layout
 from mlstudio.data.readers.raw import BATCH_CELLS, READING_SHARE, RawColumn, Reading
-from mlstudio.data.readers.source import Source
+from mlstudio.data.readers.source import ZIP_MARK, Source
 from mlstudio.data.readers.stored import ColumnBuilder, spelling
 from mlstudio.data.readers.trimming import trimmed
 
@@ -48,7 +48,7 @@ def _load(source: Source, reading: Reading) -> tuple[calamine.CalamineSheet, lis
 
     def work() -> None:
         try:
-            with calamine.CalamineWorkbook.from_path(str(source.content)) as book:
+            with _opened(source) as book:
                 sheet = _chosen_sheet(book, reading)
             outcome.set_result((sheet, _merged_ranges(sheet)))
         except BaseException as error:  # A panic in the library is not an Exception.
@@ -68,6 +68,13 @@ def _load(source: Source, reading: Reading) -> tuple[calamine.CalamineSheet, lis
     raise InputError(
         msg("Cannot read '{name}' as a workbook: {cause}.", name=source.name, cause=cause)
     ) from error
+
+
+def _opened(source: Source) -> calamine.CalamineWorkbook:
+    if source.mark.startswith(ZIP_MARK) and source.suffixes[-1:] == [".xls"]:
+        with source.stored() as renamed:  # Given a path, the library would trust the suffix.
+            return calamine.CalamineWorkbook.from_filelike(renamed)
+    return calamine.CalamineWorkbook.from_path(str(source.content))
 
 
 def _chosen_sheet(book: calamine.CalamineWorkbook, reading: Reading) -> calamine.CalamineSheet:
