@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QContextMenuEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from mlstudio.gui.data.cells import fitted
 from mlstudio.gui.theme import theme
@@ -136,6 +136,22 @@ def test_rows_are_selected_by_dragging_and_from_the_keyboard(user, tab):
     filter_by(user, tab, "sex = male")
     keys(user, grid, "Ctrl+A")
     assert (np.flatnonzero(user.window.document.selection) + 1).tolist() == [1, 5, 6, 7]
+
+
+def test_the_menu_and_the_pages_are_reached_from_the_keyboard(user, tab):
+    grid, at = tab.rows.grid, centre(tab, 0)
+    asking = QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, at, grid.mapToGlobal(at))
+    QApplication.sendEvent(grid, asking)
+    menu = grid.findChild(QMenu)
+    menu.setActiveAction(next(a for a in menu.actions() if a.text() == "Sort descending"))
+    QTest.keyClick(menu, Qt.Key.Key_Return)
+    user.settle()
+    assert numbers(tab) == [6, 2, 4, 5, 8, 1, 7, 3]
+    user.press("Ctrl+F")
+    assert tab.rows.filter.hasFocus()
+    tab.page_buttons.checkedButton().setFocus()
+    keys(user, tab.page_buttons.checkedButton(), "Right")
+    assert tab.overview.isVisible()
 
 
 def test_the_plot_and_the_table_share_the_selection(user, tab):

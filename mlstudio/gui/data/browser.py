@@ -25,6 +25,7 @@ class Browser(QObject):
     query: Query
     selection: Bools | None
     _column: str
+    _counted: tuple[Bools, Bools | None, tuple[int, int]] | None
 
     opened = Signal()
     table_changed = Signal()
@@ -101,8 +102,14 @@ class Browser(QObject):
         chosen, excluded = self.selection, self.table.excluded
         if chosen is None:
             return 0, 0
-        out = 0 if excluded is None else int(np.count_nonzero(chosen & excluded))
-        return int(np.count_nonzero(chosen)) - out, out
+        if (
+            self._counted is None
+            or chosen is not self._counted[0]
+            or excluded is not self._counted[1]
+        ):
+            out = 0 if excluded is None else int(np.count_nonzero(chosen & excluded))
+            self._counted = chosen, excluded, (int(np.count_nonzero(chosen)) - out, out)
+        return self._counted[2]
 
     def copy_selected(self) -> None:
         arrangement, chosen = self.arrangement, self.selection
@@ -119,7 +126,7 @@ class Browser(QObject):
 
     def _start_over(self) -> None:
         self.table, self.query, self._column = NO_TABLE, Query(), ""
-        self.selection = None
+        self.selection = self._counted = None
         self.arrangement = self._answered = Arrangement(NO_TABLE, self.query)
 
     def _open(self) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 from mlstudio.data.kinds import with_kind
@@ -50,7 +51,7 @@ class ColumnCard(QFrame):
     def facts(self) -> dict[str, str]:
         return {title.text(): value.text() for title, value in self._lines if not title.isHidden()}
 
-    def showEvent(self, event: object) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
     def _choose_kind(self, kind: Kind) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QHideEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QListView,
@@ -94,10 +94,10 @@ class CorrelationPage(QWidget):
         browser.opened.connect(lambda: self._show(Correlations()))
         browser.table_changed.connect(self._outdate)
 
-    def showEvent(self, event: object) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
         self._compute()
 
-    def hideEvent(self, event: object) -> None:
+    def hideEvent(self, event: QHideEvent) -> None:
         self._worker.cancel()
 
     def _outdate(self) -> None:

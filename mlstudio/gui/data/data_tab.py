@@ -1,6 +1,7 @@
 """The Data tab: the rows, the columns at a glance and their correlations."""
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
 
 from mlstudio.gui.data.browser import Browser
@@ -62,11 +63,11 @@ class DataTab(QWidget):
         side.setFixedWidth(_SIDE_WIDTH)
         self.setLayout(row((main, 1), side))
 
-    def showEvent(self, event: object) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
         self.browser.set_active(True)
         self._refresh()
 
-    def hideEvent(self, event: object) -> None:
+    def hideEvent(self, event: QHideEvent) -> None:
         self.browser.set_active(False)
         self._profiles.rest()
 

@@ -169,7 +169,7 @@ def _ticks(profile: Profile, texts: list[str], least_apart: float) -> Sequence[i
     """The edges to label: round ones if at least two fit, else both ends."""
     assert profile.edges is not None
     if profile.kind == "datetime":
-        ticks = range(0, len(texts), math.ceil(least_apart))
+        ticks = range(0, len(texts), math.ceil(1.3 * least_apart))
     else:
         every = next((n for n in (1, 2, 5, 10) if n >= least_apart), 20)
         first, second = map(float, profile.edges[:2])

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QShowEvent
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyle,
@@ -136,7 +136,7 @@ class Overview(QTableView):
         browser.column_changed.connect(self._refresh)
         profiles.changed.connect(self.viewport().update)
 
-    def showEvent(self, event: object) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
     def keyboardSearch(self, search: str) -> None:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from mlstudio.core.parameters import parameters_of
@@ -26,7 +27,7 @@ class PreparationCard(QFrame):
         setup.changed.connect(self._refresh)
         browser.table_changed.connect(self._refresh)
 
-    def showEvent(self, event: object) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
     def _refresh(self) -> None:
@@ -51,5 +52,8 @@ class PreparationCard(QFrame):
             follow_layout(self.parentWidget() or self)
         for name, editor in self.editors.items():
             editor.show_value(settings[name])
-        self.note.setText(tr("{name} needs no scaling.", name=tr(setup.algorithm.title)))
+        if "base" in known:
+            self.note.setText(tr("Each member scales its rows if it must."))
+        else:
+            self.note.setText(tr("{name} needs no scaling.", name=tr(setup.algorithm.title)))
         self.note.setVisible("scale" not in self.editors)

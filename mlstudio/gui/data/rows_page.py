@@ -98,7 +98,7 @@ class RowsPage(QWidget):
             n_listed = len(browser.arrangement)
             parts = [tr("{n:,} of {total:# row|# rows}", n=n_listed, total=len(table))]
         if chosen is not None:
-            if hidden := listed is not None and np.count_nonzero(chosen & ~listed):
+            if hidden := 0 if listed is None else n_selected - np.count_nonzero(chosen & listed):
                 parts.append(tr("{n:,} selected ({hidden:,} hidden)", n=n_selected, hidden=hidden))
             else:
                 parts.append(tr("{n:,} selected", n=n_selected))
