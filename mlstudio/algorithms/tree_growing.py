@@ -13,7 +13,7 @@ from mlstudio.core.messages import Message, msg
 from mlstudio.core.steps import Step, Training
 from mlstudio.kernels import tree_categories, tree_levels, tree_orders, tree_search
 from mlstudio.kernels.arrays import Cube, IntMatrix, Ints, Longs, Vector
-from mlstudio.kernels.team import split
+from mlstudio.kernels.team import each, split
 from mlstudio.kernels.tree_frontier import BY_GAIN, Frontier, Growth, Orders
 from mlstudio.kernels.tree_nodes import FEATURE, N_LINKS, WIDTH
 from mlstudio.kernels.tree_subsets import ENTROPY, ERRORS, NO_SPLIT, SQUARES
@@ -122,7 +122,9 @@ class Grower:
         self._reserve(n_nodes, self.n_codes)
         self._last, self.n_nodes, self.depth = slice(self.n_nodes, n_nodes), n_nodes, self.depth + 1
         links, values = self._store.links[last], self._store.values
-        tree_levels.route(level, links, values[last], branches, below, values[self._last], moved)
+        tree_levels.route(
+            each(1), level, links, values[last], branches, below, values[self._last], moved
+        )
         self._level, self._undealt = below, (level.bounds, links, branches, moved, below.bounds)
         self._describe()
         return True

@@ -146,7 +146,7 @@ def _best_test(
     """The feature, or -1, with its cut or else the number of categories that ``draw`` lists."""
     n_tried, n_random = tries
     features, gathered, best_present, best_sides = draw
-    dims = 1 if level.states[0] == BY_PULLS else number_classes(level, room)
+    dims = signed(1) if level.states[0] == BY_PULLS else number_classes(level, room)
     best, winner, cut, n_present = NO_SPLIT, -1, 0, 0
     for tried in range(len(features)):
         if (tried >= n_tried and winner >= 0) or cancelled(job):
@@ -197,7 +197,7 @@ def grow_tree(
     the numbers of nodes and codes; more codes than ``subsets`` holds mean that it was too short.
     Nodes are taken depth first, and ranks lie row by row, so a subtree soon fits in the cache.
     """
-    n_features, most_values = len(n_values), 0
+    n_features, most_values = len(n_values), signed(0)
     features = np.empty(n_features, np.uint32)
     for j in range(n_features):
         features[j], most_values = j, max(most_values, n_values[j])
@@ -208,7 +208,7 @@ def grow_tree(
     draw = features, gathered, best_present, best_sides
     waiting = np.empty((len(rows) + 1, 4), np.int32)
     for _ in claims(job):
-        n_nodes, n_codes, n_waiting = 1, 0, 1
+        n_nodes, n_codes, n_waiting = 1, signed(0), 1
         waiting[0, 0], waiting[0, 1], waiting[0, 2], waiting[0, 3] = 0, 0, len(rows), 0
         while n_waiting and not cancelled(job):
             n_waiting -= 1
@@ -219,7 +219,7 @@ def grow_tree(
                 level.weights[i], level.targets[i] = counts[own[i]], targets[own[i]]
             level.bounds[0], level.bounds[1] = 0, len(own)
             make_leaf(links, thresholds, node)
-            impurity[node] = describe_node(level, 0, growth, n_classes, values[node])
+            impurity[node] = describe_node(level, signed(0), growth, n_classes, values[node])
             weight[node] = level.totals[0, 0]
             if level.states[0] == CLOSED or depth == max_depth:
                 continue

@@ -110,7 +110,7 @@ def _cut_by_pulls(n: int, total: float, least: float, room: Room) -> tuple[float
     bins, best, cut = room.bins, NO_SPLIT, 0
     for turn in range(2 if bins[MISSING, 0] > 0 else 1):
         left, pull = turn * bins[MISSING, 0], turn * bins[MISSING, 1]
-        key = 0
+        key = signed(0)
         for i in range(n):
             at = unsigned(room.filled[i])
             left, pull = left + bins[at, 0], pull + bins[at, 1]
@@ -190,7 +190,7 @@ def search_categories(
     ranks: Order, level: Frontier, dims: int, growth: Growth, room: Room
 ) -> tuple[float, int]:
     """The best gain, and how many categories the room lists with their sides."""
-    groups, slots, n = room.groups, room.slots, 0
+    groups, slots, n = room.groups, room.slots, signed(0)
     for i in range(len(ranks)):
         if slots[ranks[i]] < 0:
             slots[ranks[i]], room.present[n] = n, ranks[i]

@@ -19,6 +19,7 @@ from mlstudio.kernels.tree_frontier import (
     count_known,
     least_side,
 )
+from mlstudio.kernels.tree_nodes import signed
 from mlstudio.kernels.tree_subsets import (
     NO_SPLIT,
     SPARE_ROWS,
@@ -46,7 +47,7 @@ def _split_categories(
     the missing values are one more category, and ``sides`` gets the side of each run.
     """
     by_pulls, total = level.states[node] == BY_PULLS, level.totals[node, 0]
-    dims, n = 1 if by_pulls else table.shape[1] - 1, 0
+    dims, n = 1 if by_pulls else table.shape[1] - 1, signed(0)
     for i in range(known if growth.multiway else len(order)):
         entry = order[i] >> 1
         if i == 0 or order[i] & 1:

@@ -3,7 +3,9 @@
 import numpy as np
 
 from mlstudio.kernels.arrays import ByteMatrix, Cube, IntMatrix, Ints, Matrix, Out, Vector
-from mlstudio.kernels.runtime import inlined, kernel
+from mlstudio.kernels.jobs import cancelled
+from mlstudio.kernels.runtime import inlined, kernel, parallel
+from mlstudio.kernels.team import Job
 from mlstudio.kernels.tree_frontier import (
     BY_GAIN,
     BY_RATIO_ABOVE_AVERAGE,
@@ -160,8 +162,9 @@ def choose(
     return n_nodes, n_codes, n_entries
 
 
-@kernel
+@parallel
 def route(
+    job: Job,
     level: Frontier,
     links: IntMatrix,
     values: Matrix,
@@ -173,12 +176,15 @@ def route(
     """Copy the entries to the children, in order, and note their new numbers.
 
     A shared entry goes to the end of every child that has entries, in proportion to their weight.
+    Those can multiply to many times the rows, so this runs as one chunk that can be cancelled.
     """
     cursors, bounds = np.empty(len(below.states), np.uint32), below.bounds
     known = below.totals
     first = bounds[0] = 0
     for node in range(len(links)):
         last, n_shared = first + links[node, WIDTH], 0
+        if cancelled(job):
+            return
         if last == first:
             continue
         start, stop = np.uint64(level.bounds[node]), np.uint64(level.bounds[node + 1])

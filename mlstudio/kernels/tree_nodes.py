@@ -23,7 +23,9 @@ EVERY_BRANCH = -1
 
 signed: Any = np.int64
 unsigned: Any = np.uint32
-"""Casts for kernels. An unsigned index spares the test for counting from the end."""
+"""Casts for kernels. An unsigned index spares the test for counting from the end. A variable
+that starts as ``signed(0)`` keeps a function that it is passed to from being compiled twice, once
+for the literal."""
 
 
 @inlined

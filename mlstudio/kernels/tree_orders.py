@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlstudio.kernels.arrays import IntMatrix, Ints, Layout, Matrix, Out
-from mlstudio.kernels.jobs import claims
+from mlstudio.kernels.jobs import cancelled, claims
 from mlstudio.kernels.runtime import inlined, kernel, parallel
 from mlstudio.kernels.team import Job
 from mlstudio.kernels.tree_dealing import deal_in_two
@@ -84,6 +84,7 @@ def _deal(
 
 @inlined
 def _deal_nodes(
+    job: Job,
     source: Order,
     bounds: Ints,
     links: IntMatrix,
@@ -96,6 +97,8 @@ def _deal_nodes(
     child = 0
     for node in range(len(links)):
         width = links[node, WIDTH]
+        if cancelled(job):
+            return
         if width == 0:
             continue
         order, start = source[bounds[node] : bounds[node + 1]], signed(child_bounds[child])
@@ -128,4 +131,4 @@ def partition(
     state = np.empty((widest, 2), np.int32)
     for _, first, last in claims(job):
         for j in range(first, last):
-            _deal_nodes(orders[j], bounds, links, branches, moved, child_bounds, state, out[j])
+            _deal_nodes(job, orders[j], bounds, links, branches, moved, child_bounds, state, out[j])

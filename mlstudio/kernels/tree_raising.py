@@ -14,6 +14,7 @@ from mlstudio.kernels.tree_nodes import (
     NO_CHILD,
     WIDTH,
     branch_of,
+    signed,
 )
 from mlstudio.kernels.tree_pruning import pessimistic_errors
 from mlstudio.kernels.tree_subsets import ENTROPY, impurity_of
@@ -111,7 +112,7 @@ def prune_and_raise(
     too, so each task says where free room starts. This is one chunk, which can be cancelled.
     """
     for _ in claims(job):
-        entries, n_rows = np.empty((4 * len(X), 3)), 0
+        entries, n_rows = np.empty((4 * len(X), 3)), signed(0)
         for row in range(len(X)):
             entries[n_rows, _ROW], entries[n_rows, _WEIGHT] = row, row_weights[row]
             n_rows += row_weights[row] > 0

@@ -24,7 +24,7 @@ from mlstudio.kernels.tree_frontier import (
     count_known,
     least_side,
 )
-from mlstudio.kernels.tree_nodes import unsigned
+from mlstudio.kernels.tree_nodes import signed, unsigned
 from mlstudio.kernels.tree_subsets import (
     ERRORS,
     NO_SPLIT,
@@ -87,7 +87,7 @@ def _cut_by_pulls(
         for first in range(1, stop, _BLOCK):
             n = min(_BLOCK, stop - first)
             if n < _FEW_CUTS:
-                key = 0
+                key = signed(0)
                 for i in range(n):
                     item, right = order[unsigned(first + i)], total - left
                     allowed = (left >= least) & (right >= least) & ((item & 1) == 1)

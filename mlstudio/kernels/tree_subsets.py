@@ -157,7 +157,7 @@ def best_subset(
         clear(table, side, dims)
         chosen = 0
         for turn in range(1, 1 << (n - 1)):
-            subset, group = turn ^ (turn >> 1), 0
+            subset, group = turn ^ (turn >> 1), signed(0)
             while not (turn >> group) & 1:
                 group += 1
             purity = shift(table, group, 2.0 * ((subset >> group) & 1) - 1, dims, criterion, least)
@@ -167,7 +167,7 @@ def best_subset(
             sides[group] = (chosen >> group) & 1
     else:
         for _ in range(1 if n_present <= 2 else min(n_present, _MOST_ORDERINGS)):
-            largest = 1
+            largest = signed(1)
             for k in range(2, dims + 1):
                 largest = k if table[untried, k] > table[untried, largest] else largest
             table[untried, largest] = 0.0

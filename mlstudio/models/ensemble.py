@@ -24,6 +24,10 @@ class Preprocessed(Model):
     encoding: Encoding
     learned: Model
 
+    @property
+    def holds_training_rows(self) -> bool:  # type: ignore[override]
+        return self.learned.holds_training_rows
+
     def predict(self, X: Matrix) -> NDArray[Any]:
         return self._fitted().predict(X)
 
@@ -79,6 +83,10 @@ class Ensemble(Model):
     """What each member's sample was drawn with."""
     subsets: tuple[Ints, ...] = unstored(tuple)
     """In a triplet, the training rows that each member saw."""
+
+    @property
+    def holds_training_rows(self) -> bool:  # type: ignore[override]
+        return any(member.holds_training_rows for member in self.members)
 
     def sums(self, X: Matrix) -> Matrix:
         """Members are added in order, so that every way of predicting gives the same bits."""

@@ -186,6 +186,7 @@ def test_any_base_survives_saving_and_export(base, tmp_path):
     mlstudio.save(bagged, tmp_path / "m.mls")
     loaded = mlstudio.load(tmp_path / "m.mls")
     assert repr(loaded) == repr(bagged)
+    assert loaded.model_.learned.holds_training_rows == isinstance(base, mlstudio.SVC)
     np.testing.assert_array_equal(loaded.predict_proba(HARD), bagged.predict_proba(HARD))
     assert onnx_outputs(loaded, HARD, tmp_path)[1] == approx(bagged.predict_proba(HARD), abs=1e-9)
 
