@@ -1,10 +1,15 @@
 """Tables and checks that several test files share."""
 
+import tracemalloc
+
 import numpy as np
 import onnxruntime
 import polars as pl
 
 import mlstudio
+from mlstudio.data.inputs import training_data
+
+SHAPES = ("aggregation", "chameleon-t4-8k", "compound", "jain", "s1", "spiral")
 
 
 def mixed_frame(n_rows=400, seed=0):
@@ -45,3 +50,33 @@ def onnx_outputs(estimator, frame, folder):
         else:
             feed[entry.name] = column.cast(pl.Float64).to_numpy()
     return session.run(None, feed)
+
+
+def shape_rows(reference, name):
+    frame = pl.read_csv(reference / "real" / "shapes" / f"{name}.csv", infer_schema_length=None)
+    return frame[:, :2].to_numpy().astype(float)
+
+
+def tied_rows(n_rows, n_columns, n_values, seed=0):
+    """Whole numbers below ``n_values``, so full of ties and duplicates; or for 0, normal ones."""
+    rng, shape = np.random.default_rng(seed), (n_rows, n_columns)
+    return rng.integers(n_values, size=shape).astype(float) if n_values else rng.normal(size=shape)
+
+
+def members(labels):
+    """The rows of each label, counted from 1 as in the books."""
+    return [(np.flatnonzero(labels == label) + 1).tolist() for label in np.unique(labels)]
+
+
+def film_of(clusterer, X):
+    steps = clusterer.training(training_data(X, None, "clustering"))
+    return [(step, step.snapshot()) for step in steps if getattr(step, "snapshot", None)]
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

@@ -5,13 +5,18 @@ from collections.abc import Iterable
 from mlstudio.algorithms.adaboost import AdaBoostClassifier
 from mlstudio.algorithms.bagging import BaggingClassifier, BaggingRegressor
 from mlstudio.algorithms.base import Estimator
+from mlstudio.algorithms.bayes import NaiveBayesClassifier
 from mlstudio.algorithms.c45 import C45Classifier
 from mlstudio.algorithms.cart import CARTClassifier, CARTRegressor
+from mlstudio.algorithms.dbscan import DBSCAN
 from mlstudio.algorithms.forest import RandomForestClassifier, RandomForestRegressor
+from mlstudio.algorithms.hierarchical import AgglomerativeClustering
 from mlstudio.algorithms.id3 import ID3Classifier
 from mlstudio.algorithms.kmeans import KMeans
 from mlstudio.algorithms.knn import KNeighborsClassifier, KNeighborsRegressor
+from mlstudio.algorithms.linear import LinearRegression
 from mlstudio.algorithms.linear_svm import LinearSVC
+from mlstudio.algorithms.logistic import LogisticRegression
 from mlstudio.algorithms.mlp import MLPClassifier, MLPRegressor
 from mlstudio.algorithms.perceptron import Perceptron
 from mlstudio.algorithms.schapire import SchapireBoostClassifier
@@ -35,10 +40,15 @@ ALGORITHMS: tuple[type[Estimator], ...] = (
     SVC,
     KNeighborsClassifier,
     KNeighborsRegressor,
+    NaiveBayesClassifier,
+    LinearRegression,
+    LogisticRegression,
     Perceptron,
     MLPClassifier,
     MLPRegressor,
     KMeans,
+    AgglomerativeClustering,
+    DBSCAN,
 )
 
 KEYS = tuple(dict.fromkeys(algorithm.key for algorithm in ALGORITHMS))

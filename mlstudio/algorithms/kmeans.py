@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlstudio.algorithms import seeding
-from mlstudio.algorithms.base import Clusterer, scaling
+from mlstudio.algorithms.base import Clusterer, scaling, too_few_points, too_few_rows
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, msg
 from mlstudio.core.parameters import choice, integer, number
@@ -85,10 +85,7 @@ class KMeans(Clusterer):
     scale: str = scaling()
 
     def objection(self, data: Dataset) -> Message | None:
-        if len(data) >= self.n_clusters:
-            return None
-        template = "{k:,} clusters need as many rows, and there {n:is only # sample|are only #}."
-        return msg(template, k=self.n_clusters, n=len(data))
+        return too_few_rows(self.n_clusters, len(data))
 
     def train(self, data: Dataset, rng: Generator) -> Training[Prototypes]:
         """The first start is shown as it runs; a later one only if it ends up better."""
@@ -116,8 +113,7 @@ class KMeans(Clusterer):
                 yield from (replace(unseen[0], note=note), *unseen[1:])
         assert best is not None
         if len(best.centres) < self.n_clusters:
-            template = "There are only {n:# distinct point|# distinct points}, so as many clusters."
-            yield msg(template, n=len(best.centres))
+            yield too_few_points(len(best.centres))
         elif best.rounds == self.max_iter:
             yield msg("k-means stopped at its limit of {n:# round|# rounds}.", n=self.max_iter)
         return best

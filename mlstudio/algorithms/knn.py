@@ -13,10 +13,9 @@ from mlstudio.core.messages import msg
 from mlstudio.core.parameters import choice, integer
 from mlstudio.core.steps import Step, Training
 from mlstudio.data.dataset import Dataset, sample_rows
-from mlstudio.models.finder import Metric, Search, remembered
+from mlstudio.models.finder import METRICS, Metric, Search, remembered
 from mlstudio.models.neighbours import Neighbours, Weighting
 
-METRICS = {"euclidean": "Euclidean", "manhattan": "Manhattan"}
 LARGEST_AUTOMATIC_K = 30
 ROWS_FOR_CHOOSING = 5000
 _MOST_STEPS = 30

@@ -32,6 +32,7 @@ class Tree(NamedTuple):
     boxes: Cube
     first_row: Ints
     """The earliest row under each node."""
+    first_leaf: Ints
     blocks: Cube
     rows: IntMatrix
     """The row in each lane of each leaf, in rising order, and then -1."""
@@ -123,7 +124,7 @@ def fill_leaves(job: Job, X: Matrix, order: Ints, starts: Longs, nodes: Longs, t
                     value = block[j, lane] = X[np.uint32(rows[lane]), j]
                     low, high = min(low, value), max(high, value)
                 box[0, j], box[1, j] = low, high
-            tree.first_row[nodes[leaf]] = tree.rows[leaf, 0]
+            tree.first_row[nodes[leaf]], tree.first_leaf[nodes[leaf]] = tree.rows[leaf, 0], leaf
 
 
 @kernel
@@ -133,6 +134,7 @@ def join_boxes(tree: Tree) -> None:
     for node in range(len(boxes) - 1, -1, -1):
         left = tree.child[node]
         if left >= 0:
+            tree.first_leaf[node] = tree.first_leaf[left]
             tree.first_row[node] = min(tree.first_row[left], tree.first_row[left + 1])
             for j in range(boxes.shape[2]):
                 boxes[node, 0, j] = min(boxes[left, 0, j], boxes[left + 1, 0, j])

@@ -15,6 +15,9 @@ from numpy.typing import NDArray
 from mlstudio.data.schema import Feature, Target
 from mlstudio.kernels.arrays import Ints, Matrix, Vector
 
+NOISE = -1
+"""The label of a row that is in no cluster."""
+
 MODEL_TYPES: dict[str, type["Model"]] = {}
 """Every model type, by the name under which files store it."""
 

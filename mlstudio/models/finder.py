@@ -1,5 +1,6 @@
 """Exact nearest rows, by whichever search suits the data. All searches give the same answer."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
@@ -10,7 +11,7 @@ from mlstudio.core.memory import require_memory
 from mlstudio.core.messages import msg
 from mlstudio.data.schema import Feature
 from mlstudio.kernels import neighbours, screening
-from mlstudio.kernels.arrays import IntMatrix, Longs, Matrix
+from mlstudio.kernels.arrays import IntMatrix, Ints, Longs, Matrix
 from mlstudio.kernels.kd_tree import Tree
 from mlstudio.kernels.screening import GROUP, PANEL, Screen
 from mlstudio.kernels.team import split
@@ -19,6 +20,7 @@ from mlstudio.models.kd_tree import aligned, build_tree
 
 Metric = Literal["euclidean", "manhattan"]
 Search = Literal["auto", "kd_tree", "brute"]
+METRICS = {"euclidean": "Euclidean", "manhattan": "Manhattan"}
 
 _FEW_COLUMNS = 6
 _FEW_ROWS = 2000
@@ -78,6 +80,16 @@ class Finder:
         own = rows == (np.arange(len(rows)) if among is None else among)[:, None]
         own[:, -1] |= ~own.any(axis=1)  # Earlier duplicates can crowd a row out of its own list.
         return spans[~own].reshape(-1, k), rows[~own].reshape(-1, k)
+
+    def in_leaf_order(self) -> tuple["Finder", Ints]:
+        """A finder over the rows sorted by leaf, which share its tree, and where each came from."""
+        tree, filled = self.tree, self.tree.rows >= 0
+        order, rows = tree.rows[filled], tree.rows.copy()
+        rows[filled] = np.arange(len(order), dtype=np.int32)
+        finder = copy(self)
+        finder.rows, finder._screen = self.rows.take(order, axis=0), None
+        finder._tree = tree._replace(rows=rows, first_row=rows[tree.first_leaf, 0])
+        return finder, order
 
     def distances(self, spans: Matrix) -> Matrix:
         return spans if self.manhattan else np.sqrt(spans)

@@ -37,6 +37,7 @@ def build_tree(X: Matrix, manhattan: bool = False) -> Tree:
         threshold=np.zeros(len(start)),
         boxes=np.empty((len(start), 2, n_columns)),
         first_row=np.empty(len(start), np.int32),
+        first_leaf=np.empty(len(start), np.int32),
         blocks=aligned((len(leaves), n_columns, BLOCK), np.float64),
         rows=np.empty((len(leaves), BLOCK), np.int32),
         sizes=sizes[leaves].astype(np.int32),

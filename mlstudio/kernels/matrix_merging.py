@@ -1,0 +1,210 @@
+"""Merging on the table of all distances, which holds each pair once, row after row.
+
+The distances of a merged group follow from the old ones by Lance and Williams's formulas. Each
+method makes the merges from start to stop, as (row, row, height), and can be resumed.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlstudio.kernels.arrays import Cube, Ints, Longs, Matrix, Out, Vector
+from mlstudio.kernels.distances import BLOCK
+from mlstudio.kernels.jobs import claims
+from mlstudio.kernels.runtime import inlined, inner, kernel, parallel
+from mlstudio.kernels.spans import keep, to_point
+from mlstudio.kernels.team import Job
+
+LINKAGES = ("single", "complete", "average", "centroid", "ward")
+_SINGLE, _COMPLETE, _AVERAGE, _CENTROID, _WARD = range(5)
+Index = Any
+"""An integer of any width. Callers widen theirs for ``inner`` functions, which compile once."""
+
+
+class Pairs(NamedTuple):
+    """A group is named by its last row."""
+
+    distances: Vector
+    offsets: Longs
+    """The distance of i < j is at ``offsets[i] + j``."""
+    sizes: Vector
+    living: Ints
+    """The groups in rising order, at the front."""
+    linkage: int
+    links: Ints
+    """The chain, with its length at the end; or each group's partner."""
+    bounds: Vector
+    heap: Ints
+    places: Ints
+    """Where each group is in the heap."""
+
+
+@parallel
+def fill_distances(job: Job, X: Matrix, blocks: Cube, manhattan: bool, pairs: Pairs) -> None:
+    found = np.empty(BLOCK)
+    for _, start, stop in claims(job):
+        for i in range(start, stop):
+            for block in range((i + 1) // BLOCK, len(blocks)):
+                keep(to_point(blocks, block, X[i], manhattan), found)
+                first, last = max(i + 1, block * BLOCK), min(len(X), (block + 1) * BLOCK)
+                out, spans = pairs.distances[pairs.offsets[i] + first :], found[first % BLOCK :]
+                for j in range(last - first):
+                    out[j] = spans[j] if manhattan else np.sqrt(spans[j])
+
+
+@inlined
+def _at(pairs: Pairs, i: Index, j: Index) -> np.uint64:
+    return np.uint64(pairs.offsets[np.uint32(min(i, j))] + max(i, j))
+
+
+@inlined
+def _merged(linkage: int, a: float, b: float, ab: float, na: float, nb: float, n: float) -> float:
+    """From a group of n rows to the union of two that were a and b from it, and ab apart."""
+    if linkage == _SINGLE:
+        return min(a, b)
+    if linkage == _COMPLETE:
+        return max(a, b)
+    if linkage == _AVERAGE:
+        return (na * a + nb * b) / (na + nb)
+    if linkage == _CENTROID:
+        square = (na * a * a + nb * b * b - na * nb * ab * ab / (na + nb)) / (na + nb)
+    else:
+        t = 1 / (na + nb + n)
+        square = (n + na) * t * a * a + (n + nb) * t * b * b - n * t * ab * ab
+    return np.sqrt(max(square, 0.0))
+
+
+@inner
+def _merge(pairs: Pairs, a: Index, b: Index, turn: Index, edges: Out[Matrix]) -> None:
+    a, b, D, sizes = min(a, b), max(a, b), pairs.distances, pairs.sizes
+    height, na, nb, kept = D[_at(pairs, a, b)], sizes[a], sizes[b], 0
+    edges[turn, 0], edges[turn, 1], edges[turn, 2] = a, b, height
+    for i in pairs.living[: len(sizes) - turn]:
+        pairs.living[np.uint64(kept)] = i
+        kept += i != a
+        if i != a and i != b:
+            to_a, to_b, n = D[_at(pairs, i, a)], D[_at(pairs, i, b)], sizes[np.uint32(i)]
+            D[_at(pairs, i, b)] = _merged(pairs.linkage, to_a, to_b, height, na, nb, n)
+    sizes[a], sizes[b] = 0, na + nb
+
+
+@inner
+def _nearest(pairs: Pairs, own: Index, turn: Index, favourite: Index) -> int:
+    """In a tie the favourite wins, if there is one, and else the first."""
+    best = pairs.distances[_at(pairs, own, favourite)] if favourite >= 0 else np.inf
+    for i in pairs.living[: len(pairs.sizes) - turn]:
+        if i != own and pairs.distances[_at(pairs, own, i)] < best:
+            best, favourite = pairs.distances[_at(pairs, own, i)], i
+    return favourite
+
+
+@kernel
+def follow_chain(pairs: Pairs, start: int, stop: int, edges: Out[Matrix]) -> None:
+    """Go from nearest to nearest until two groups choose each other. For linkages in which a merge
+    brings nothing nearer, those two are merged sooner or later, so sorting gives the order."""
+    chain, length = pairs.links, pairs.links[-1]
+    for turn in range(start, stop):
+        if not length:
+            chain[0], length = pairs.living[0], 1
+        while True:
+            before = chain[length - 2] if length > 1 else -1
+            chain[length] = _nearest(pairs, np.int64(chain[length - 1]), turn, np.int64(before))
+            if chain[length] == before:
+                break
+            length += 1
+        length -= 2
+        _merge(pairs, np.int64(chain[length]), np.int64(chain[length + 1]), turn, edges)
+    chain[-1] = length
+
+
+@kernel
+def grow_tree(pairs: Pairs, start: int, stop: int, edges: Out[Matrix]) -> None:
+    """Prim's minimum spanning tree, for single linkage. ``bounds`` starts at infinity."""
+    for turn in range(start, stop):
+        last, best, kept = int(edges[turn - 1, 1]) if turn else 0, np.inf, 0
+        for i in pairs.living[: len(pairs.sizes) - turn]:
+            if i != last:
+                pairs.living[kept], kept = i, kept + 1
+                bound = pairs.bounds[i] = min(pairs.bounds[i], pairs.distances[_at(pairs, i, last)])
+                if bound < best:
+                    best, edges[turn, 1] = bound, i
+        edges[turn, 0], edges[turn, 2] = last, best
+
+
+@kernel
+def merge_closest(pairs: Pairs, start: int, stop: int, edges: Out[Matrix]) -> None:
+    """Müllner's generic method, for centroids. A heap holds a lower bound of each group's distance
+    to the later groups; a bound is made exact only when it comes to the top."""
+    n_rows, D, bounds, partners = len(pairs.sizes), pairs.distances, pairs.bounds, pairs.links
+    if not start:
+        for row in range(n_rows - 1):
+            _look_ahead(pairs, row)
+        for place in range((n_rows - 1) // 2 - 1, -1, -1):
+            _sink(pairs, place, n_rows - 1)
+    for turn in range(start, stop):
+        queued, a = n_rows - 1 - turn, pairs.heap[0]
+        while bounds[a] != D[_at(pairs, a, partners[a])]:
+            _look_ahead(pairs, np.int64(a))
+            _sink(pairs, np.int64(0), queued)
+            a = pairs.heap[0]
+        b, queued = partners[a], queued - 1
+        _swap(pairs, 0, queued)
+        _sink(pairs, np.int64(0), queued)
+        _merge(pairs, np.int64(a), np.int64(b), turn, edges)
+        for i in pairs.living[: queued + 1]:
+            partners[i] = b if partners[i] == a else partners[i]
+            if i < b and D[_at(pairs, i, b)] < bounds[i]:
+                partners[i], bounds[i] = b, D[_at(pairs, i, b)]
+                _rise(pairs, i)
+        if b < n_rows - 1:
+            _look_ahead(pairs, np.int64(b))
+            _rise(pairs, b)
+            _sink(pairs, np.int64(pairs.places[b]), queued)
+
+
+@inner
+def _look_ahead(pairs: Pairs, own: Index) -> None:
+    pairs.bounds[own] = np.inf
+    for i in range(own + 1, len(pairs.sizes)):
+        if pairs.distances[_at(pairs, own, i)] < pairs.bounds[own] and pairs.sizes[i]:
+            pairs.bounds[own], pairs.links[own] = pairs.distances[_at(pairs, own, i)], i
+
+
+@inlined
+def _swap(pairs: Pairs, i: Index, j: Index) -> None:
+    pairs.heap[i], pairs.heap[j] = pairs.heap[j], pairs.heap[i]
+    pairs.places[pairs.heap[i]], pairs.places[pairs.heap[j]] = i, j
+
+
+@inlined
+def _rise(pairs: Pairs, group: Index) -> None:
+    place = np.int64(pairs.places[group])
+    while place and pairs.bounds[group] < pairs.bounds[pairs.heap[(place - 1) // 2]]:
+        _swap(pairs, place, (place - 1) // 2)
+        place = (place - 1) // 2
+
+
+@inner
+def _sink(pairs: Pairs, place: Index, size: Index) -> None:
+    bounds, heap = pairs.bounds, pairs.heap
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
+        if child + 1 < size and bounds[heap[child + 1]] < bounds[heap[child]]:
+            child += 1
+        if bounds[heap[place]] <= bounds[heap[child]]:
+            return
+        _swap(pairs, place, child)
+        place = child
+
+
+@kernel
+def replay(pairs: Pairs, merges: Matrix) -> None:
+    """Make the given merges, which are in SciPy's layout."""
+    n_rows = len(pairs.sizes)
+    names, edges = np.empty(2 * n_rows, np.int64), np.empty((n_rows, 3))
+    for row in range(n_rows):
+        names[row] = row
+    for turn in range(len(merges)):
+        a, b = names[int(merges[turn, 0])], names[int(merges[turn, 1])]
+        _merge(pairs, a, b, turn, edges)
+        names[n_rows + turn] = max(a, b)
