@@ -60,9 +60,9 @@ class Viewer(QObject):
             self._plot, self._view = plot, view
             self._draw()
 
-    def set_spotlight(self, spotlight: Spotlight | None) -> None:
-        """It lasts for as long as the rows on screen stay the same."""
-        self._spotlight = (self._trainer.stage, spotlight) if spotlight else None
+    def set_spotlight(self, spotlight: Spotlight | None, stage: Stage | None = None) -> None:
+        """It lasts while the rows on screen stay the same, or are those of ``stage``."""
+        self._spotlight = (stage or self._trainer.stage, spotlight) if spotlight else None
         self._draw()
 
     def selected_row(self) -> int | None:
