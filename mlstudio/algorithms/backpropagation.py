@@ -60,7 +60,7 @@ class Learner:
             answers=_zeros(3 * BLOCK),
         )
         self.weights = self._net.weights
-        """In the kernel's padded layout. Copy them to remember a state, and assign to restore it."""
+        """In the kernel's padded layout. Copy them to keep a state, and assign to restore it."""
         self.layers = self._layers_of(self.weights)
         """Views of the weights: a row for each unit, with its bias last."""
         for layer in self._layers_of(self._net.penalised):

@@ -45,7 +45,7 @@ class _Task:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class _MLP(Estimator):
+class MLP(Estimator):
     key = "mlp"
     title = "Multilayer perceptron"
     family = "Neural networks"
@@ -56,7 +56,7 @@ class _MLP(Estimator):
         high=MOST_UNITS,
         words=_AUTOMATIC,
         label="Hidden layers",
-        help="The units of each layer, such as 16, 8. Automatic is two layers, wider for more rows.",
+        help="The units of each layer, such as 16, 8. Automatic is two, wider for more rows.",
     )
     activation: str = choice(
         "relu",
@@ -391,7 +391,7 @@ def _check_size(layers: list[int], n_derived_rows: int) -> None:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MLPClassifier(_MLP, Classifier):
+class MLPClassifier(MLP, Classifier):
     """Bends its boundary through layers of simple units.
 
     Backpropagation of the cross-entropy of a softmax, or of one sigmoid for two classes. Early
@@ -411,7 +411,7 @@ class MLPClassifier(_MLP, Classifier):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MLPRegressor(_MLP, Regressor):
+class MLPRegressor(MLP, Regressor):
     """Fits a curved surface through layers of simple units.
 
     Backpropagation of half the squared error. The target is standardised, so its units do not

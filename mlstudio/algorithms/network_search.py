@@ -151,7 +151,7 @@ class Search:
         return self._training._replace(rows=self._rng.permutation(self._training.rows))
 
     def _judge(self, loss: float) -> Training[tuple[dict[str, float], float]]:
-        """The metrics, and the figure that the weights are judged by: infinite after an overflow."""
+        """The metrics, and the figure that judges the weights: infinite after an overflow."""
         metrics, penalty = {"loss": loss}, self._learner.penalty()
         result = loss + penalty
         if self._validation is not None:
@@ -196,6 +196,4 @@ def verdict(descent: Descent) -> Message:
     """What annealing made of a shake."""
     if descent.chance == 1:
         return msg("Better: accepted")
-    if descent.accepted:
-        return msg("Worse: accepted (chance {chance:.0%})", chance=descent.chance)
-    return msg("Worse: rejected (chance {chance:.0%})", chance=descent.chance)
+    return msg("Worse: accepted") if descent.accepted else msg("Worse: rejected")

@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from mlstudio.algorithms.base import Classifier, scaling
+from mlstudio.algorithms.base import scaling
 from mlstudio.algorithms.calibration import UNCALIBRATED, fit_sharpness
+from mlstudio.algorithms.scored_base import LinearClassifier
 from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.parameters import choice, flag, integer, number
 from mlstudio.core.steps import Step, Training
@@ -68,7 +69,7 @@ class _Units:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Perceptron(Classifier):
+class Perceptron(LinearClassifier):
     """Nudges a flat boundary toward each row that it gets wrong.
 
     Rosenblatt's rule on McCulloch-Pitts threshold units, each class against the rest, from weights

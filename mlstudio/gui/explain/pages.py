@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from mlstudio.gui.explain.networks.network_page import NetworkPage
+from mlstudio.gui.explain.networks.trials_page import TrialsPage
 from mlstudio.gui.explain.page import Page
 from mlstudio.gui.explain.trees.importances_page import ImportancesPage
 from mlstudio.gui.explain.trees.members_page import MembersPage
@@ -15,4 +17,6 @@ PAGES: tuple[type[Page[Any]], ...] = (
     RulesPage,
     SizePage,
     ImportancesPage,
+    NetworkPage,
+    TrialsPage,
 )

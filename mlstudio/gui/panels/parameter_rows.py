@@ -8,7 +8,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from mlstudio.core.errors import InputError
-from mlstudio.core.parameters import Flag, Number, Parameter
+from mlstudio.core.parameters import Flag, Number, Parameter, Sizes, as_sizes
 from mlstudio.gui.text import say, tooltip, tr
 from mlstudio.gui.widgets import (
     Chooser,
@@ -85,10 +85,8 @@ class FlagEditor(Editor):
 class NumberEditor(Editor):
     """A slider over the usual range, and a box that takes any allowed number or named value."""
 
-    parameter: Number
-
     def __init__(
-        self, parameter: Number, set_value: Callable[[Any], None], reset: Callable[[], None]
+        self, parameter: Parameter, set_value: Callable[[Any], None], reset: Callable[[], None]
     ) -> None:
         super().__init__(parameter, set_value, reset)
         self.box = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
@@ -157,9 +155,21 @@ class NumberEditor(Editor):
         return text.replace(self.locale().decimalPoint(), ".")
 
 
-def _stops(parameter: Number) -> list[float]:
+class SizesEditor(NumberEditor):
+    """A box for a row of sizes, such as "16, 8"."""
+
+    def _text(self, value: Any) -> str:
+        if self.parameter.is_named(value):
+            return super()._text(value)
+        return ", ".join(map(str, as_sizes(value))) or tr("None")
+
+    def _plain(self, text: str) -> str:
+        return "none" if text == tr("None") else text
+
+
+def _stops(parameter: Parameter) -> list[float]:
     """The values along the slider, rounded as a person would type them."""
-    if parameter.tune is None:
+    if not isinstance(parameter, Number) or parameter.tune is None:
         return []
     low, high = parameter.tune
     shares = [step / _SLIDER_STEPS for step in range(1, _SLIDER_STEPS)]
@@ -176,6 +186,8 @@ def _stops(parameter: Number) -> list[float]:
 def editor_for(
     parameter: Parameter, set_value: Callable[[Any], None], reset: Callable[[], None]
 ) -> Editor:
+    if isinstance(parameter, Sizes):
+        return SizesEditor(parameter, set_value, reset)
     if isinstance(parameter, Number):
         return NumberEditor(parameter, set_value, reset)
     return (FlagEditor if isinstance(parameter, Flag) else ChoiceEditor)(

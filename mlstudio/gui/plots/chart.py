@@ -50,9 +50,13 @@ class Chart(QWidget):
         self._drawn: list[Any] = []
         self._key_texts: list[tuple[str, str]] = []
         self._dots, self.marker = pg.ScatterPlotItem(size=6, pen=None), pg.InfiniteLine()
-        for item in (self._dots, self.marker):
+        self.flag = pg.InfiniteLine(label="", labelOpts={"position": 0.9})
+        for item in (self._dots, self.marker, self.flag):
             self.plot.view.addItem(item, ignoreBounds=True)
         self.marker.hide()
+        self.flag.hide()
+        self.flag.setPen(SECOND_COLOUR, style=Qt.PenStyle.DotLine, width=1.5)
+        self.flag.label.setColor(SECOND_COLOUR)
         self.setLayout(column(row((self.title, 1), self._keys), (self.plot, 1), spacing=2))
         if pickable:
             self.plot.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -65,6 +69,12 @@ class Chart(QWidget):
         self.marker.setVisible(marker is not None)
         self.marker.setPos(marker or 0)
         self._redraw()
+
+    def show_flag(self, x: float | None, text: str = "") -> None:
+        """Name a place along the x axis, such as where training stopped early."""
+        self.flag.setVisible(x is not None)
+        self.flag.setPos(x or 0)
+        self.flag.label.setFormat(text)
 
     def _redraw(self) -> None:
         self.marker.setPen(theme().colours.muted, style=Qt.PenStyle.DashLine)

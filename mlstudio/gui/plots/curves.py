@@ -47,6 +47,10 @@ class Curves(QWidget):
 
         problem = trainer.stage.data.problem if trainer.stage else "classification"
         self.score.setVisible(problem != "clustering")
+        if moments and trainer.frame and trainer.frame.finished:
+            self.loss.setVisible(any(moment.metrics for moment in moments))
+        elif moments and moments[0].metrics:
+            self.loss.show()
         self.score.title.setText(tr("R²") if problem == "regression" else tr("Accuracy"))
         self.score.plot.y_axis.percent = problem == "classification"
         if trainer.headline is not None:
@@ -71,3 +75,6 @@ class Curves(QWidget):
         self.loss.title.setText(title[:1].upper() + title[1:])
         second = [_line(validation, tr("validation"), SECOND_COLOUR)] if validation else []
         self.loss.show_lines([_line(own), *second], marker=marker)
+        best = min(validation, key=validation.__getitem__) + 1 if validation else None
+        ended = self._trainer.frame is not None and self._trainer.frame.finished
+        self.loss.show_flag(best, tr("early stop") if ended else tr("best so far"))

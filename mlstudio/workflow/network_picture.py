@@ -1,0 +1,197 @@
+"""A network as it is drawn: each unit's map over a plane, and the weights between the units."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlstudio.core.messages import Message, msg
+from mlstudio.data.dataset import pieces
+from mlstudio.kernels.arrays import ByteMatrix, Image, Matrix, Vector
+from mlstudio.models.fitted import FittedModel
+from mlstudio.models.linear import Linear
+from mlstudio.models.network import ClassNetwork, Network
+from mlstudio.workflow.colours import Colour, class_colour, number_colours
+from mlstudio.workflow.field import position_in
+from mlstudio.workflow.scene import Scene
+
+NEGATIVE, POSITIVE = class_colour(0), class_colour(1)
+"""Those of the first two classes, as a positive output speaks for the second."""
+_TILE_CELLS, _LARGE_CELLS = 28, 96
+_MOST_DOTS = 400
+_ROOM = 0.06
+
+Name = str | Message
+Place = tuple[int, int]
+"""A layer, where 0 is the inputs, and a unit of it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """The stretch of a layer that is on screen."""
+
+    size: int
+    first: int
+    names: list[Name]
+    maps: list[Image]
+    """Red, green, blue and opacity."""
+    weights: Matrix
+    """A row for each of these units, and a column for each that is shown of the layer before."""
+    largest: float
+    """The size of the largest of all the weights into the layer."""
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    name: Name
+    map: Image
+    low: float
+    high: float
+    """The range of its output over the map."""
+    dots: Matrix
+    """Some rows, as shares of the map's width and height from its top left."""
+    dot_colours: list[Colour]
+    links: list[tuple[Name, float]]
+    """Its bias and the weights into it, largest first. For an input, the weights out of it."""
+
+
+def as_network(learned: Linear | Network) -> Network:
+    """A perceptron is a network with no hidden layer."""
+    if isinstance(learned, Network):
+        return learned
+    layer = np.column_stack([learned.weights, learned.bias])
+    layer = layer[1:] - layer[:1] if len(layer) == 2 else layer
+    return ClassNetwork(
+        learned.classes,
+        learned.n_classes,
+        learned.sharpness,
+        products=np.empty((0, 2), np.int32),
+        sines=np.empty(0, np.int32),
+        sizes=np.array([learned.weights.shape[1], len(layer)], np.int32),
+        weights=layer.ravel(),
+        activation="identity",
+        epochs=learned.rounds,
+    )
+
+
+class NetworkPicture:
+    def __init__(self, model: FittedModel, scene: Scene) -> None:
+        assert isinstance(model.learned, Linear | Network)
+        self._model, self._scene, self._network = model, scene, as_network(model.learned)
+        self._weights = self._network.layers()
+        self.sizes: list[int] = self._network.sizes.tolist()
+        self._edges = [
+            (low - (room := _ROOM * (high - low) or 0.5), high + room) for low, high in scene.bounds
+        ]
+
+    def layers(self, most: int, firsts: Mapping[int, int]) -> list[Layer]:
+        """At most so many units of each layer, from those that it is scrolled to."""
+        layers: list[Layer] = []
+        before = slice(0)
+        for depth, size in enumerate(self.sizes):
+            first = max(0, min(firsts.get(depth, 0), size - most))
+            units = range(first, min(size, first + most))
+            shown = slice(units.start, units.stop)
+            values = self._values(depth, shown, _TILE_CELLS)
+            maps = [self._map((depth, unit), values[unit - first]) for unit in units]
+            names = [self.name((depth, unit)) for unit in units]
+            into = self._weights[depth - 1][:, :-1] if depth else np.zeros((size, 1))
+            layers.append(Layer(size, first, names, maps, into[shown, before], np.abs(into).max()))
+            before = shown
+        return layers
+
+    def unit(self, place: Place) -> Unit:
+        (depth, unit), scene = place, self._scene
+        values = self._values(depth, slice(unit, unit + 1), _LARGE_CELLS)[0]
+        weights = self._weights[depth - 1][unit, :-1] if depth else self._weights[0][:, unit]
+        other = depth - 1 if depth else 1
+        order = np.argsort(-np.abs(weights), kind="stable")
+        links = [(self.name((other, int(j))), float(weights[j])) for j in order]
+        if depth:
+            links.insert(0, (msg("Bias"), float(self._weights[depth - 1][unit, -1])))
+
+        rows = scene.sample(_MOST_DOTS)
+        rows = rows[~np.isnan(scene.xs[rows] + scene.ys[rows])]
+        rows = rows[:0] if scene.plane.shows_curve and depth < len(self._weights) else rows
+        across, up = position_in(scene.xs[rows], self._edges[0]), scene.ys[rows]
+        dots = np.column_stack([across, 1 - position_in(up, self._edges[1])])
+        palette = number_colours().tolist()
+        colours = [
+            class_colour(index) if scene.data.n_classes else tuple(palette[index])
+            for index in scene.colours[rows].tolist()
+        ]
+        low, high = float(values.min()), float(values.max())
+        return Unit(self.name(place), self._map(place, values), low, high, dots, colours, links)
+
+    def name(self, place: Place) -> Name:
+        (depth, unit), network, target = place, self._network, self._model.target
+        if depth == len(self._weights):
+            return str(target.classes[self._class_of(unit)]) if target.classes else target.name
+        if depth:
+            return msg("Unit {layer}.{unit}", layer=depth, unit=unit + 1)
+        inputs = self._model.encoding.inputs
+        if unit < len(inputs):
+            return inputs[unit].name
+        if (derived := unit - len(inputs)) >= len(network.products):
+            return f"sin {inputs[network.sines[derived - len(network.products)]].name}"
+        a, b = network.products[derived]
+        return f"{inputs[a].name}²" if a == b else f"{inputs[a].name} × {inputs[b].name}"
+
+    def _class_of(self, output: int) -> int:
+        assert isinstance(self._network, ClassNetwork)
+        return int(self._network.classes[output + (self.sizes[-1] == 1)])
+
+    def _values(self, depth: int, units: slice, cells: int) -> Matrix:
+        """A square of cells for each unit. Outputs are probabilities, or in the target's units."""
+        network, plane = self._network, self._scene.plane
+        (left, right), (bottom, top) = self._edges
+        shares = (np.arange(cells) + 0.5) / cells
+        xs, ys = np.meshgrid(left + shares * (right - left), top - shares * (top - bottom))
+        parts = []
+        for part in pieces(xs.size, max(self.sizes), 2**20):
+            X = self._model.encoding.apply(plane.rows(xs.ravel()[part], ys.ravel()[part]))
+            if depth < len(self._weights):
+                values = network.outputs(X, depth)
+            elif isinstance(network, ClassNetwork):
+                values = network.probabilities(X)[:, network.classes[-self.sizes[-1] :]]
+            else:
+                values = network.predict(X)[:, None]
+            parts.append(values[:, units].copy())
+        return np.nan_to_num(np.concatenate(parts).T.reshape(-1, cells, cells))
+
+    def _map(self, place: Place, values: Matrix) -> Image:
+        """Where the plot shows a curve, a unit is drawn as a curve too."""
+        (depth, unit), scene = place, self._scene
+        if depth < len(self._weights):
+            bounded = depth and self._network.activation in ("tanh", "logistic")
+            signed = values / (1 if bounded else np.abs(values).max() or 1)
+            if scene.plane.shows_curve:
+                return _area(0.5 + 0.45 * signed[0], 0.5)
+            strength = np.abs(signed) ** (1 if bounded else 0.6)  # Shows where a ramp begins.
+            return _tinted(np.where(signed[..., None] < 0, NEGATIVE, POSITIVE), strength)
+        if scene.plane.shows_curve:
+            return _area(position_in(values[0], self._edges[1]), 0)
+        if not self._model.target.classes:
+            palette = number_colours()
+            shades = position_in(values, scene.value_range) * (len(palette) - 1)
+            return _tinted(palette[shades.astype(int)], np.full(values.shape, 0.8))
+        own = class_colour(self._class_of(unit))
+        if self.sizes[-1] > 1:
+            return _tinted(np.array(own), values)
+        rival = class_colour(self._class_of(-1))
+        return _tinted(np.where(values[..., None] > 0.5, own, rival), np.abs(2 * values - 1))
+
+
+def _tinted(colours: ByteMatrix, strength: Matrix) -> Image:
+    image = np.empty((*strength.shape, 4), np.uint8)
+    image[..., :3], image[..., 3] = colours, 230 * strength
+    return image
+
+
+def _area(heights: Vector, base: float) -> Image:
+    """The area between a curve and a base line, both as shares of the height."""
+    cells = len(heights)
+    level = (cells - 0.5 - np.arange(cells))[:, None] / cells
+    inside = np.minimum(level - np.minimum(heights, base), np.maximum(heights, base) - level)
+    colours = np.where((heights < base)[:, None], NEGATIVE, POSITIVE)
+    return _tinted(colours, np.clip(inside * cells + 0.75, 0, 1) * 0.8)
