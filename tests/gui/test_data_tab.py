@@ -261,6 +261,8 @@ def test_imputation_and_scaling_are_those_of_the_algorithm(user, tab):
     assert not card.note.isVisible()
     user.pick(card.editors["scale"].chooser, "From 0 to 1")
     assert (setup.estimator().impute, setup.estimator().scale) == ("median", "minmax")
+    user.pick(algorithms, algorithms.itemText(algorithms.findData("bagging")))
+    assert card.note.text() == "Each member scales its rows if it must."
 
 
 def test_another_table_starts_afresh(user, tab, tmp_path):

@@ -52,7 +52,7 @@ class PreparationCard(QFrame):
             follow_layout(self.parentWidget() or self)
         for name, editor in self.editors.items():
             editor.show_value(settings[name])
-        if "base" in known:
+        if "estimator" in known:
             self.note.setText(tr("Each member scales its rows if it must."))
         else:
             self.note.setText(tr("{name} needs no scaling.", name=tr(setup.algorithm.title)))
