@@ -62,7 +62,7 @@ def group_distances(model: Hierarchy, X: Matrix) -> Matrix:
     X holds the encoded training rows. All their distances are formed, so it is for small tables.
     """
     pairs = _pairs(X, model.linkage, "precomputed" if model.precomputed else model.metric)
-    matrix_merging.replay(pairs, model.merges[: len(X) - model.n_clusters])
+    matrix_merging.replay(pairs, model.merged_groups())
     names = pairs.living[: model.n_clusters]
     first, second = (names[side] for side in np.triu_indices(len(names), 1))
     table, labels = np.zeros((len(names), len(names))), model.assignment

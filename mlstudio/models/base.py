@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlstudio.data.schema import Feature, Target
-from mlstudio.kernels.arrays import Ints, Matrix, Vector
+from mlstudio.kernels.arrays import Bools, IntMatrix, Ints, Matrix, Vector
 
 NOISE = -1
 """The label of a row that is in no cluster."""
@@ -56,6 +56,23 @@ class Model:
 
     def landmarks(self) -> Matrix | None:
         """Points in the space of the inputs for the plot to mark, such as centres."""
+        return None
+
+    def own_clusters(self) -> Ints | None:
+        """The cluster of each training row, where the method gave it one by another rule than
+        ``predict``, or knows it without a search."""
+        return None
+
+    def core_rows(self) -> Bools | None:
+        """For a method that tells a cluster's core from its border: which rows are core rows."""
+        return None
+
+    def merged_groups(self) -> Matrix | None:
+        """For a method that merges groups: the merges so far, in SciPy's layout."""
+        return None
+
+    def deciding_rows(self, X: Matrix) -> IntMatrix | None:
+        """For a method that asks training rows: which of them it asks about each of these rows."""
         return None
 
     def margins(self, X: Matrix, labels: Ints) -> Vector | None:

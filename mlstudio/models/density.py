@@ -33,6 +33,12 @@ class Density(Remembering):
         nearest = self.finder.nearest(X, 1, self.finder.span_of(self.eps))[1][:, 0]
         return np.where(nearest < len(self.rows), self.labels.take(nearest, mode="clip"), NOISE)
 
+    def own_clusters(self) -> Ints | None:
+        return self.assignment if len(self.assignment) else None
+
+    def core_rows(self) -> Bools | None:
+        return self.is_core if len(self.is_core) else None
+
     def is_sound(self, inputs: tuple[Feature, ...], target: Target) -> bool:
         numbered = bool(((self.labels >= NOISE) & (self.labels < len(self.rows))).all())
         shaped = len(self.labels) == len(self.rows) and self.has_sound_rows(inputs)

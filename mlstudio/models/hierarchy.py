@@ -71,6 +71,12 @@ class Hierarchy(Remembering):
         nearest = X.argmin(axis=1) if self.precomputed else self.finder.nearest(X, 1)[1][:, 0]
         return self.assignment.take(nearest, mode="clip")
 
+    def own_clusters(self) -> Ints:
+        return self.assignment
+
+    def merged_groups(self) -> Matrix:
+        return self.merges[: self.n_rows - self.n_clusters]
+
     def is_sound(self, inputs: tuple[Feature, ...], target: Target) -> bool:
         n = self.n_rows
         if self.merges.shape[1] != 4 or n != (len(self.rows) or len(inputs)):

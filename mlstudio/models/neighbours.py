@@ -85,6 +85,9 @@ class Neighbours(Remembering):
     def predict(self, X: Matrix) -> NDArray[Any]:
         return super().predict(X) if self.n_classes else self.probabilities(X)[:, 0]
 
+    def deciding_rows(self, X: Matrix) -> IntMatrix:
+        return self.finder.nearest(X, self.k)[1]
+
     def errors_by_k(self, most: int, among: Longs | None = None) -> Vector:
         """The leave-one-out error for k = 1, 2... from one search, over some rows or all.
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from mlstudio.kernels.arrays import ByteMatrix, Image
+from mlstudio.kernels.arrays import ByteMatrix, Image, Ints
 
 Colour = tuple[int, int, int]
 
@@ -17,6 +17,8 @@ _DISTINCT = (
 )
 _LOW_TO_HIGH = ("3B2A8C", "2F6DB0", "1FA3A0", "7CC95B", "F2D13A")
 SHADES = 128
+MOST_COLOURS = 240
+"""Further clusters use the same colours again."""
 
 
 def _parse(code: str) -> Colour:
@@ -29,6 +31,11 @@ def class_colour(index: int) -> Colour:
         return _parse(_DISTINCT[index])
     red, green, blue = colorsys.hls_to_rgb(index * 0.381966 % 1, 0.38 + 0.12 * (index % 3), 0.6)
     return int(255 * red), int(255 * green), int(255 * blue)
+
+
+def cluster_colours(labels: Ints) -> Ints:
+    """Places in the palette. Noise keeps -1, the colour of a row with no group."""
+    return np.where(labels < MOST_COLOURS, labels, labels % MOST_COLOURS)
 
 
 def number_colours() -> ByteMatrix:
@@ -46,6 +53,12 @@ class Paints:
     paper: Colour
     ink: Colour
 
+    @property
+    def grey(self) -> Colour:
+        """For a row with no group."""
+        red, green, blue = ((3 * a + 2 * b) // 5 for a, b in zip(self.paper, self.ink, strict=True))
+        return red, green, blue
+
 
 def _colours(n_groups: int) -> ByteMatrix:
     groups = [class_colour(index) for index in range(n_groups)]
@@ -55,7 +68,7 @@ def _colours(n_groups: int) -> ByteMatrix:
 @lru_cache(maxsize=8)
 def point_palette(n_groups: int, paints: Paints) -> Image:
     """Fill, ink and paper for each group (or shade, with no groups), then for a row with none."""
-    fills = [*_colours(n_groups), (np.array(paints.paper) * 2 + paints.ink) // 3]
+    fills = [*_colours(n_groups), paints.grey]
     return np.array([(fill, paints.ink, paints.paper) for fill in fills], np.uint8)
 
 

@@ -9,6 +9,7 @@ from mlstudio.data.dataset import pieces
 from mlstudio.kernels import raster
 from mlstudio.kernels.arrays import Bools, IntMatrix, Ints, Matrix, Matrix32, Vector
 from mlstudio.models.fitted import FittedModel
+from mlstudio.workflow.colours import cluster_colours
 from mlstudio.workflow.planes import Plane
 from mlstudio.workflow.viewport import Viewport
 
@@ -74,7 +75,7 @@ def _answers(
     if model.target.problem == "regression":
         return np.zeros(len(X), np.int32), position_in(model.predict(X), value_range)
     if model.target.problem == "clustering":
-        return 2 * model.predict(X), np.full(len(X), 0.7)
+        return 2 * cluster_colours(model.predict(X)), np.full(len(X), 0.7)
     shares = model.probabilities(X)
     labels = shares.argmax(axis=1).astype(np.int32)
     certainty = position_in(shares[np.arange(len(X)), labels], (1 / shares.shape[1], 1))

@@ -11,14 +11,15 @@ from mlstudio.algorithms.base import Estimator
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.steps import finish
-from mlstudio.data.dataset import Dataset
+from mlstudio.data.dataset import Dataset, sample_rows
 from mlstudio.data.splitting import assign_folds, hold_out
 from mlstudio.kernels.arrays import Longs
 from mlstudio.kernels.team import parallel_map
+from mlstudio.models.base import NOISE
 from mlstudio.models.fitted import FittedModel
 from mlstudio.models.scores import score_of
+from mlstudio.models.silhouette import clustered_silhouettes
 from mlstudio.workflow.run import ROWS_FOR_CURVES, Frame, Run, score_on
-from mlstudio.workflow.silhouette import silhouettes
 
 FOLDS = 5
 LARGE_TABLE = 20_000
@@ -134,14 +135,30 @@ def _curve(frame: Frame, rows: Dataset) -> Curve:
 
 
 def _silhouette(model: FittedModel, data: Dataset) -> Headline:
-    """The baseline deals the same rows into groups of the same sizes at random."""
-    sample = data.sample(_ROWS_FOR_SILHOUETTE)
-    inputs, labels = model.encoding.apply(sample.X), model.predict(sample.X)
+    """Noise is no cluster, so it is left out and its share is said. The baseline deals the same
+    rows into groups of the same sizes at random."""
+    own = model.learned.own_clusters()
+    among = np.arange(len(data)) if own is None else np.flatnonzero(own != NOISE)
+    # A distance matrix is square, and a sample of its rows would not be one.
+    whole = len(among) <= _ROWS_FOR_SILHOUETTE or len(data) == len(data.features)
+    rows = among if whole else among[sample_rows(len(among), _ROWS_FOR_SILHOUETTE)]
+    labels = model.predict(data.X[rows]) if own is None else own[rows]
+    inputs, shuffled = (
+        model.encoding.apply(data.X[rows]),
+        np.random.default_rng(0).permutation(labels),
+    )
     try:
-        score = silhouettes(inputs, labels).mean()
+        score = clustered_silhouettes(model.learned, inputs, labels).mean()
     except InputError as error:
         return Headline(method=error.message)
-    baseline = silhouettes(inputs, np.random.default_rng(0).permutation(labels)).mean()
-    if sample is data:
-        return Headline(score, baseline, msg("Over all rows; 1 is best"))
-    return Headline(score, baseline, msg("On a sample of {n:,} rows; 1 is best", n=len(sample)))
+    baseline = clustered_silhouettes(model.learned, inputs, shuffled).mean()
+    if n_noise := len(data) - len(among):
+        method = msg("Without {n:# row|# rows} of noise; 1 is best", n=n_noise)
+        if not whole:
+            template = "On a sample of {n:,} rows, without {noise:,} of noise; 1 is best"
+            method = msg(template, n=len(rows), noise=n_noise)
+    elif whole:
+        method = msg("Over all rows; 1 is best")
+    else:
+        method = msg("On a sample of {n:,} rows; 1 is best", n=len(rows))
+    return Headline(score, baseline, method)

@@ -12,6 +12,8 @@ WRONG, SUPPORT, VIOLATOR, TEST = 1, 2, 4, 8
 """The bits of a mark, with ``SELECTED``."""
 FADED = SUPPORT | VIOLATOR
 """No row is both, so the pair stands for one outside the spotlight."""
+BORDER, OUTLIER = FADED | TEST, FADED | TEST | WRONG
+"""Likewise free: a row at the edge of a dense cluster, and one that is not even that."""
 
 SIZES = (1.0, 0.55, 0.75, 1.35, 1.75, 2.2)
 """Multiples of the radius. A row has the first, unless the model gives rows a weight."""
@@ -61,8 +63,10 @@ def _sprite(mark: int, x: Matrix, y: Matrix, radius: float, sharpness: float, ro
     if mark == FADED:
         paint(FILL, centre - 0.8 * radius, 0.22)
         return cover
+    role = mark & ~SELECTED if mark & BORDER == BORDER else 0
+    mark, radius = mark & ~role, radius * (0.7 if role == OUTLIER and roomy else 1)
     if not roomy:
-        paint(FILL, centre - radius - 0.2, 0.9)
+        paint(FILL, centre - radius - 0.2, 0.4 if role == BORDER else 0.9)
         paint(INK, centre - radius - 0.2, 1 if mark & SELECTED else 0.45 if mark & WRONG else 0)
         return cover
     outline = np.maximum(np.abs(x), np.abs(y)) - 0.9 * radius if mark & TEST else centre - radius
@@ -74,6 +78,8 @@ def _sprite(mark: int, x: Matrix, y: Matrix, radius: float, sharpness: float, ro
         paint(INK, np.abs(outline - 2.1) - (0.75 if bold else 0.4), 1 if bold else 0.5)
     paint(PAPER, outline - 0.7, 0.75)
     paint(FILL, outline)
+    if role == BORDER:
+        paint(PAPER, centre - 0.62 * radius)
     if mark & WRONG:
         cross = np.minimum(np.abs(x - y), np.abs(x + y)) / 2**0.5 - 0.14 * radius
         cross = np.maximum(cross, centre - radius - 2.2)

@@ -10,7 +10,7 @@ from mlstudio.kernels import raster
 from mlstudio.kernels.arrays import Bools, Bytes, Cube, Image, IntMatrix, Matrix, Vector
 from mlstudio.models.fitted import FittedModel
 from mlstudio.workflow import marks
-from mlstudio.workflow.colours import Paints, field_ramps, point_palette
+from mlstudio.workflow.colours import MOST_COLOURS, Paints, field_ramps, point_palette
 from mlstudio.workflow.field import Field, fields
 from mlstudio.workflow.planes import Plane
 from mlstudio.workflow.scene import Scene, Spotlight, Verdict, judge
@@ -19,6 +19,7 @@ from mlstudio.workflow.viewport import Viewport
 _ROWS_JUDGED_AT_ONCE = 5000
 _SECONDS_TO_FIRST_PICTURE = 0.016
 _SECONDS_BETWEEN_PICTURES = 0.05
+_MOST_ROWS_LINKED = 1000
 _REACH = 7
 """How many pixels from a point the pointer may be."""
 
@@ -55,6 +56,8 @@ class Picture:
     """The fitted curve, as a row of x and a row of y."""
     trails: Cube | None
     """Of shape (landmarks, steps, 2). The last step is the present."""
+    links: Matrix | None = None
+    """Lines between the centres of groups that were merged: the x and y of each end in turn."""
 
     def row_at(self, x: float, y: float) -> int | None:
         view = self.request.view
@@ -91,6 +94,7 @@ class Painter:
             _count_groups(request),
             _curve(request),
             _trails(request),
+            _links(request),
         )
         field = None
         if model is not None and not scene.plane.shows_curve:
@@ -132,11 +136,14 @@ def _marks(request: Request, verdict: Verdict) -> Bytes:
 def _painted(sketch: Picture, field: Field | None, crowd: int) -> Picture:
     request, verdict = sketch.request, sketch.verdict
     view, paints = request.view, request.paints
+    n_colours = sketch.n_groups
+    if request.scene.data.problem == "clustering":
+        n_colours = MOST_COLOURS
     image = np.empty((view.height, view.width, 4), np.uint8)
     if field is None:
         image.view(np.uint32).fill(np.array([*paints.paper, 255], np.uint8).view(np.uint32)[0])
     else:
-        ramps, ink = field_ramps(sketch.n_groups, paints), np.array(paints.ink, np.uint8)
+        ramps, ink = field_ramps(n_colours, paints), np.array(paints.ink, np.uint8)
         raster.paint_field(field.zone, field.shade, field.shift, ramps, ink, image)
     radius = marks.radius_for(crowd, view.width * view.height / view.pixel_ratio**2)
     sprites = marks.sprites_for(radius, view.pixel_ratio, verdict.weighted)
@@ -145,7 +152,7 @@ def _painted(sketch: Picture, field: Field | None, crowd: int) -> Picture:
         verdict.colours,
         _marks(request, verdict),
         verdict.sizes,
-        point_palette(sketch.n_groups, paints),
+        point_palette(n_colours, paints),
         sprites.reshape(-1),
         sprites.shape[2],
         image,
@@ -169,3 +176,19 @@ def _trails(request: Request) -> Cube | None:
     raw = request.model.encoding.decode(np.concatenate(steps))
     places = np.column_stack(request.scene.plane.locate(raw))
     return places.reshape(len(steps), len(present), 2).swapaxes(0, 1)
+
+
+def _links(request: Request) -> Matrix | None:
+    scene = request.scene
+    merges = request.model.learned.merged_groups() if request.model else None
+    if merges is None or len(scene.data) > _MOST_ROWS_LINKED:
+        return None
+    # Each group's sums of x and y, and its count of rows that have a place.
+    sums = [(0j, 0) if np.isnan(z) else (z, 1) for z in (scene.xs + 1j * scene.ys).tolist()]
+    ends = []
+    for a, b in merges[:, :2].astype(int).tolist():
+        (first, n_first), (second, n_second) = sums[a], sums[b]
+        sums.append((first + second, n_first + n_second))
+        if n_first and n_second:
+            ends += [first / n_first, second / n_second]
+    return np.array(ends, complex).view(float).reshape(-1, 2)

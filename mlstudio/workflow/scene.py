@@ -8,9 +8,10 @@ import numpy as np
 
 from mlstudio.data.dataset import Dataset, pieces, sample_rows
 from mlstudio.kernels.arrays import Bools, Bytes, Ints, Longs, Matrix, Vector
+from mlstudio.models.base import NOISE
 from mlstudio.models.fitted import FittedModel
 from mlstudio.workflow import marks
-from mlstudio.workflow.colours import SHADES
+from mlstudio.workflow.colours import SHADES, cluster_colours
 from mlstudio.workflow.field import position_in
 from mlstudio.workflow.planes import PlaneChoice, plane_for
 
@@ -68,6 +69,7 @@ class Verdict:
     """False if only a sample was judged."""
     has_margin: bool = False
     weighted: bool = False
+    has_cores: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +95,14 @@ def judge(
     data = scene.data
     found, sizes = scene.marks.copy(), np.zeros(len(data), np.uint8)
     verdict = Verdict(None, scene.colours, found, sizes)
-    if model is not None:
+    own = None if model is None else model.learned.own_clusters()
+    if model is not None and own is not None and len(own) == len(data):
+        cores = model.learned.core_rows()
+        if cores is not None:
+            found[~cores] = np.where(own[~cores] == NOISE, marks.OUTLIER, marks.BORDER)
+        colours = cluster_colours(own)
+        verdict = Verdict(own.astype(float), colours, found, sizes, has_cores=cores is not None)
+    elif model is not None:
         complete = most is None or len(data) <= most
         colours = scene.colours.copy() if data.problem == "clustering" else scene.colours
         verdict = Verdict(np.full(len(data), np.nan), colours, found, sizes, complete)
@@ -109,7 +118,7 @@ def _judge_rows(scene: Scene, model: FittedModel, rows: slice | Longs, verdict: 
     X, problem = scene.data.X[rows], scene.data.problem
     verdict.predicted[rows] = answers = model.predict(X)
     if problem == "clustering":
-        verdict.colours[rows] = answers
+        verdict.colours[rows] = cluster_colours(answers)
     if problem != "classification":
         return verdict
     truth, trained_on = scene.data.y[rows], scene.marks[rows] != marks.TEST

@@ -19,6 +19,7 @@ _GLYPH = 17
 _RAMP = 90
 _GAP = 12
 _LONGEST_NAME = 130
+_FEW_CLUSTERS = 4
 _GREY = (150, 158, 171)
 
 Entry = tuple[str, QImage | None]
@@ -102,6 +103,12 @@ def _groups(picture: Picture) -> Iterator[Entry]:
         low, high = map(number_text, scene.value_range)
         ramp = np.pad(number_colours()[None], [(0, 0), (0, 0), (0, 1)], constant_values=255)
         yield from ((low, None), (high, _image(ramp)))
+    if target.problem == "clustering" and picture.n_groups > _FEW_CLUSTERS:
+        yield tr("{n:,} clusters:", n=picture.n_groups), None
+        for index in range(min(picture.n_groups, 2 * _FEW_CLUSTERS)):
+            yield str(index), _glyph(class_colour(index), 0, paints)
+        yield from [("…", None)] * (picture.n_groups > 2 * _FEW_CLUSTERS)
+        return
     for index in range(min(picture.n_groups, 60)):
         name = str(target.classes[index]) if target.classes else tr("cluster {n}", n=index)
         yield name, _glyph(class_colour(index), 0, paints)
@@ -117,6 +124,11 @@ def _marks(picture: Picture) -> Iterator[Entry]:
     }
     if picture.verdict.weighted:
         yield tr("size is weight"), None
+    if picture.verdict.has_cores and request.model:
+        noise = tr("noise") if request.model.finished else tr("in no cluster")
+        yield tr("core"), _glyph(class_colour(0), 0, request.paints)
+        yield tr("border"), _glyph(class_colour(0), marks.BORDER, request.paints)
+        yield noise, _glyph(request.paints.grey, marks.OUTLIER, request.paints)
     for mark, (text, is_shown) in shown.items():
         if is_shown:
             yield text, _glyph(_GREY, mark, request.paints)

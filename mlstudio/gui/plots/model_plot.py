@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QToolTip
 from mlstudio.data.playground import EXTENT
 from mlstudio.data.schema import Feature
 from mlstudio.gui.plots.axes import Plot
+from mlstudio.gui.plots.neighbour_lines import NeighbourLines
 from mlstudio.gui.plots.row_card import row_card
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.sources import Shape
@@ -87,6 +88,7 @@ class ModelPlot(Plot):
         self.tool: Tool | None = None
         self._using_tool = False
         self._curve, self._trails = self.add_line(), self.add_line()
+        self.links, self.neighbours = self.add_line(), NeighbourLines(self, viewer)
         self._halos = pg.ScatterPlotItem(size=20)
         self._landmarks = pg.ScatterPlotItem(symbol="+", size=14, pen=None)
         self.view.addItem(self._halos, ignoreBounds=True)
@@ -102,6 +104,9 @@ class ModelPlot(Plot):
         colours, wash = theme().colours, QColor(theme().colours.accent)
         self._curve.setPen(colours.ink, width=2.2)
         self._trails.setPen(colours.ink, width=1.4)
+        faint = QColor(colours.ink)
+        faint.setAlpha(80)
+        self.links.setPen(faint, width=1)
         wash.setAlpha(40)
         self.view.rbScaleBox.setPen(pg.mkPen(colours.accent))
         self.view.rbScaleBox.setBrush(wash)
@@ -138,7 +143,10 @@ class ModelPlot(Plot):
         picture = self._viewer.picture
         curve = picture.curve if picture else None
         self._curve.setData(*(np.empty((2, 0)) if curve is None else curve))
+        links = picture.links if picture else None
+        self.links.setData(*(np.empty((2, 0)) if links is None else links.T), connect="pairs")
         self._show_landmarks(picture)
+        self.neighbours.refresh()
         self.view.update()
 
     def _show_landmarks(self, picture: Picture | None) -> None:
@@ -181,12 +189,18 @@ class ModelPlot(Plot):
             self.tool.drag(*self._place(event))
             return
         super().mouseMoveEvent(event)
-        picture, card = self._viewer.picture, ""
+        picture, card, pointer = self._viewer.picture, "", None
         if picture and not self.tool and event.buttons() == Qt.MouseButton.NoButton:
             at, _ = self._place(event)
             row = picture.row_at(at.x(), at.y())
             card = "" if row is None else row_card(picture, row)
+            pointer = (at.x(), at.y()) if self.view.viewRect().contains(at) else None
+        self.neighbours.point_at(pointer)
         QToolTip.showText(event.globalPosition().toPoint(), card, self)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self.neighbours.point_at(None)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if not self._using_tool:

@@ -6,6 +6,7 @@ import math
 from mlstudio.data.schema import Feature, Target
 from mlstudio.gui.text import date_text, number_text, tr
 from mlstudio.gui.theme import theme
+from mlstudio.models.base import NOISE
 from mlstudio.workflow.painter import Picture
 
 _MOST_FEATURES = 12
@@ -25,6 +26,16 @@ def answer_text(target: Target, value: float) -> str:
     return str(target.classes[int(value)]) if target.classes else number_text(value)
 
 
+def _prediction_text(picture: Picture, row: int, value: float) -> str:
+    text = answer_text(picture.request.scene.data.target, value)
+    model = picture.request.model
+    if model is None or (cores := model.learned.core_rows()) is None:
+        return text
+    if value == NOISE:
+        return tr("none (noise)") if model.finished else tr("none yet")
+    return tr("{n} (core)", n=text) if cores[row] else tr("{n} (border)", n=text)
+
+
 def row_card(picture: Picture, row: int) -> str:
     scene, predicted = picture.request.scene, picture.verdict.predicted
     data, choice = scene.data, scene.choice
@@ -33,7 +44,7 @@ def row_card(picture: Picture, row: int) -> str:
         lines.append((data.target.name, answer_text(data.target, data.y[row])))
     if predicted is not None and not math.isnan(predicted[row]):
         name = tr("cluster") if data.problem == "clustering" else tr("predicted")
-        lines.append((name, answer_text(data.target, predicted[row])))
+        lines.append((name, _prediction_text(picture, row, predicted[row])))
     columns = [j for j in dict.fromkeys([choice.x, choice.y, *range(len(data.features))]) if j >= 0]
     for j in columns[:_MOST_FEATURES]:
         lines.append((data.features[j].name, value_text(data.features[j], data.X[row, j])))
