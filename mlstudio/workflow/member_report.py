@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from mlstudio.workflow.subject import Subject
 from mlstudio.workflow.tree_report import Cell, Listing, figure_text
 from mlstudio.workflow.tree_wording import Rounding, answer_text
 
+_MOST_ROWS = 1000
 _ERROR = msg("Error")
 _SUBSETS = (
     msg("A random subset"),
@@ -123,75 +124,67 @@ def _triplets(subject: Subject, learners: list[tuple[Address, Model]]) -> Roster
     return Roster(summary, Listing(titles, lines, merit=3, rates=(3,)))
 
 
-class _RowLines(Sequence[Sequence[Cell]]):
-    """A line for each of some training rows, put into words only when it is looked at."""
-
-    def __init__(
-        self, subject: Subject, rows: Longs, answers: NDArray[Any], *figures: NDArray[Any]
-    ) -> None:
-        self._subject, self._rows, self._answers, self._figures = subject, rows, answers, figures
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    @overload
-    def __getitem__(self, line: int) -> Sequence[Cell]: ...
-    @overload
-    def __getitem__(self, line: slice) -> Sequence[Sequence[Cell]]: ...
-    def __getitem__(self, line: Any) -> Any:
-        subject, row = self._subject, int(self._rows[line])
-        data = subject.data
-        truth, answer = (_answer(subject, y[row]) for y in (data.y, self._answers))
-        wrong = data.n_classes and data.y[row] != self._answers[row]
-        return (
-            f"{1 + (row if data.table_rows is None else data.table_rows[row]):,}",
-            truth,
-            f"{answer} ✗" if wrong else answer,
-            *(values[row].item() for values in self._figures),
-        )
-
-
 def member_report(subject: Subject, member: Member) -> MemberReport:
     data, ensemble, i = subject.data, member.working.ensemble, member.address[-1]
     answers, seen = member.model.predict(data.X), member.counts > 0
     losses = (answers != data.y) if data.n_classes else np.square(answers - data.y)
-    titles = msg("Row"), msg("Truth"), msg("Answer")
-    everyone, name = np.arange(len(data)), name_of(member.address)
+    rows, name, n_seen = np.arange(len(data)), name_of(member.address), int(seen.sum())
+    figures: dict[Message, NDArray[Any]] = {}
+    listed = msg("The first {n:,} rows are listed.", n=_MOST_ROWS)
 
-    def loss(rows: Any) -> str:
-        if not len(some := losses[rows]):
+    def loss(picked: NDArray[Any]) -> str:
+        if not len(some := losses[picked]):
             return "–"
         return f"{some.mean():.1%}" if data.n_classes else figure_text(float(some.mean()))
 
     if isinstance(ensemble, Boosted):
-        before, after = member.working.weights_around(i)
         template = "Round {t} · error {e:.4f} · vote {v:.4f}"
-        return MemberReport(
-            msg(template, t=name, e=ensemble.errors[i], v=ensemble.votes[i]),
-            _vote_text(ensemble, i, int(losses.sum()), subject),
-            Listing(
-                (*titles, msg("Weight"), msg("After")),
-                _RowLines(subject, everyone, answers, before, after),
-            ),
-        )
-    n_seen = int(seen.sum())
-    if ensemble.subsets:
+        heading = msg(template, t=name, e=ensemble.errors[i], v=ensemble.votes[i])
+        summary = _vote_text(ensemble, i, int(losses.sum()), subject)
+        before, after = member.working.weights_around(i)
+        figures = {msg("Weight"): before, msg("After"): after}
+        if len(rows) > _MOST_ROWS:
+            rows = np.argsort(-after, kind="stable")
+            listed = msg("The {n:,} heaviest rows are listed.", n=_MOST_ROWS)
+    elif ensemble.subsets:
+        heading = msg("Learner {name} · {n:# row|# rows}", name=name, n=n_seen)
         template = "{subset}. It errs on {own} of them, and on {all} of all rows."
-        return MemberReport(
-            msg("Learner {name} · {n:# row|# rows}", name=name, n=n_seen),
-            msg(template, subset=_SUBSETS[i], own=loss(seen), all=loss(everyone)),
-            Listing(titles, _RowLines(subject, np.flatnonzero(seen), answers)),
+        summary = msg(template, subset=_SUBSETS[i], own=loss(seen), all=loss(rows))
+        rows = rows[seen]
+    else:
+        heading = msg(
+            "Member {name} · drew {n:,} of {all:,} rows", name=name, n=n_seen, all=len(data)
         )
-    template = "{measure}: {own} on those, and {others} on the {n:,} that are out of its bag."
-    measure = msg("Error") if data.n_classes else msg("Squared error")
+        summary = msg(
+            "{measure}: {own} on those, and {others} on the {n:,} that are out of its bag.",
+            measure=_ERROR if data.n_classes else msg("Squared error"),
+            own=loss(seen),
+            others=loss(~seen),
+            n=len(data) - n_seen,
+        )
+        figures = {msg("Draws"): member.counts.astype(np.int64)}
+    if len(rows) > _MOST_ROWS:
+        summary = msg("{summary}\n{listed}", summary=summary, listed=listed)
     return MemberReport(
-        msg("Member {name} · drew {n:,} of {all:,} rows", name=name, n=n_seen, all=len(data)),
-        msg(template, measure=measure, own=loss(seen), others=loss(~seen), n=len(data) - n_seen),
-        Listing(
-            (*titles, msg("Draws")),
-            _RowLines(subject, everyone, answers, member.counts.astype(np.int64)),
-        ),
+        heading, summary, _row_listing(subject, rows[:_MOST_ROWS], answers, figures)
     )
+
+
+def _row_listing(
+    subject: Subject, rows: Longs, answers: NDArray[Any], figures: dict[Message, NDArray[Any]]
+) -> Listing:
+    data = subject.data
+    numbers = 1 + (rows if data.table_rows is None else data.table_rows[rows])
+    truths, given = data.y[rows].tolist(), answers[rows].tolist()
+    marks = [" ✗" if data.n_classes and a != b else "" for a, b in zip(truths, given, strict=True)]
+    columns = (
+        [f"{number:,}" for number in numbers.tolist()],
+        [_answer(subject, truth) for truth in truths],
+        [_answer(subject, answer) + mark for answer, mark in zip(given, marks, strict=True)],
+        *(values[rows].tolist() for values in figures.values()),
+    )
+    titles = msg("Row"), msg("Truth"), msg("Answer"), *figures
+    return Listing(titles, list(zip(*columns, strict=True)))
 
 
 def _vote_text(boosted: Boosted, i: int, n_wrong: int, subject: Subject) -> Message:

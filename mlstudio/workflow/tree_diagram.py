@@ -4,6 +4,7 @@ import heapq
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class Lettering:
 
     def width(self, text: str, *, title: bool = False) -> float:
         known = self.bold if title else self.regular
-        ems = sum(known.get(letter) or _guessed_advance(letter) for letter in text)
+        ems = sum([known.get(letter) or _guessed_advance(letter) for letter in text])
         return ems * (TITLE_PIXELS if title else SMALL_PIXELS) + 2 * PADDING
 
 
@@ -93,6 +94,11 @@ class Folding:
 
     def with_(self, way: Way, unfolded: bool) -> "Folding":
         return replace(self, chosen={**self.chosen, way: unfolded})
+
+    def without_folds(self) -> "Folding":
+        return replace(
+            self, chosen={way: True for way, unfolded in self.chosen.items() if unfolded}
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +152,7 @@ class Drafter:
 
     def __init__(self, sheet: Sheet, lettering: Lettering) -> None:
         self.sheet, self._lettering = sheet, lettering
+        self._rows = cache(lambda amount: lettering.line(rows_text(amount)))
         self._faces: dict[int, Face] = {}
         self._last: tuple[object, Diagram] | None = None
 
@@ -237,20 +244,20 @@ class Drafter:
         tested = line(node.feature.name) if node.feature and has_children else ""
         answers = not has_children or sheet.fate(number) == Fate.MADE_LEAF
         answer = answer_text(node.answer, is_number=not node.counts)
-        detail = rows_text(node.rows)
+        detail = self._rows(node.rows)
         if not (answers or node.counts):
-            detail = msg("{mean} · {rows}", mean=answer, rows=detail)
+            detail = f"{answer} · {detail}"
         title, dropped = (line(answer), tested) if answers else (tested, "")
         branch = ""
         if node.condition is not None:
             branch = line(sheet.rounded(node.condition).branch_text(_NAMED_CATEGORIES))
-        width = max(_NARROWEST, measure(title, title=True), measure(line(detail)))
+        width = max(_NARROWEST, measure(title, title=True), measure(detail))
         width, labels = min(_WIDEST, width), [branch, dropped]
         if dropped:
             labels.append(line(pruned_text(sheet.leaves_below(number))))
         return Face(
             title,
-            line(detail),
+            detail,
             branch,
             dropped,
             sheet.leaves_below(number) if has_children else 0,

@@ -66,18 +66,12 @@ def conditions_text(sheet: Sheet, number: int) -> Message:
     return joined(parts) if parts else msg("All rows")
 
 
-def contents_text(node: Node) -> Message:
-    if not node.counts:
-        return msg("Predicts {x}", x=answer_text(node.answer, is_number=True))
-    return msg("Predicts {x}", x=node.answer)
-
-
 def counts_text(node: Node, outline: Outline) -> Message:
     """The rows of a node by class; of many classes, the largest."""
     counts = np.array(node.counts)
     present = np.flatnonzero(counts)
     if not len(present):
-        return contents_text(node)
+        return msg("Predicts {x}", x=answer_text(node.answer, is_number=not node.counts))
     largest = np.sort(present[np.argsort(-counts[present], kind="stable")[:_NAMED_CLASSES]])
     classes = outline.target.classes
     parts = [msg("{name}: {n}", name=classes[k], n=amount_text(counts[k])) for k in largest]
@@ -98,6 +92,8 @@ def node_heading(sheet: Sheet, number: int) -> Report:
     if abs(shown.rows - node.rows) > 1e-4:
         template = "These figures are from before a branch was raised. Now {rows} get here."
         remarks.append(msg(template, rows=rows_text(shown.rows)))
+    if not number:
+        remarks += _weight_remarks(sheet)
     return Report(heading, counts_text(node, grown), tuple(remarks))
 
 
@@ -137,6 +133,16 @@ def _home(sheet: Sheet, number: int) -> tuple[Outline, int]:
     return (sheet.working.grown, number) if final is None else (sheet.working.final, final)
 
 
+def _weight_remarks(sheet: Sheet) -> list[Message]:
+    """Why the root's rows are not simply those of the table."""
+    weights, held_out = sheet.working.weights, sheet.working.final.tree.held_out
+    if held_out is not None:
+        return [msg("{n:# more row is|# more rows are} set aside to prune with.", n=len(held_out))]
+    if (weights % 1).any():
+        return [msg("Rows count by their weights, which are 1 on average.")]
+    return [msg("A row counts as often as it was drawn.")] if weights.max() > 1 else []
+
+
 def _pruning_remarks(sheet: Sheet, number: int) -> list[Message]:
     fate, pruning = sheet.fate(number), sheet.working.pruning
     verdict = sheet.working.verdict(sheet.in_grown(number))
@@ -174,6 +180,8 @@ def _choice_remarks(sheet: Sheet, node: int, choice: Choice) -> list[Message]:
         barred = [c.feature.name for c in choice.candidates if _merit(sheet, c) > best + 1e-9]
         if barred:
             remarks.append(msg("Too little gain to compete: {names}.", names=listing(barred)))
+    if any(candidate.penalty for candidate in choice.candidates):
+        remarks.append(msg("A number pays for its many cuts: the charge comes off its gain."))
     return remarks
 
 

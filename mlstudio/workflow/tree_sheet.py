@@ -12,7 +12,6 @@ from mlstudio.kernels.tree_nodes import FEATURE
 from mlstudio.models.fitted import FittedModel
 from mlstudio.models.tree import Tree
 from mlstudio.workflow.colours import SHADES, Colour, class_colour, number_colours
-from mlstudio.workflow.field import position_in
 from mlstudio.workflow.tree_outline import Node
 from mlstudio.workflow.tree_wording import Rounding
 from mlstudio.workflow.tree_working import Fate, TreeWorking
@@ -101,7 +100,8 @@ class Sheet:
 
     def height(self, value: float) -> float:
         """Where a number lies in the target's range, from 0 to 1."""
-        return float(position_in(np.array(value), self._value_range))
+        low, high = self._value_range
+        return min(1.0, max(0.0, (value - low) / ((high - low) or 1)))
 
     def leaves_below(self, node: int) -> int:
         """Of the final tree; under a node that has none there, those that were pruned."""

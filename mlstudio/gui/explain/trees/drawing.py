@@ -177,7 +177,8 @@ class Drawing:
         curve.cubicTo(x0, y0 + 0.62 * (y1 - y0), x1, y0 + 0.1 * (y1 - y0), x1, y1 - 10 * zoom)
         curve.lineTo(x1, y1)
         width = _THINNEST + (_THICKEST - _THINNEST) * face.rows / diagram.faces[0].rows
-        pen = QPen(_mixed(QColor(*face.colour), self._paper, 0.45), width * zoom)
+        strength = 0.45 if self._paper.lightness() > 127 else 0.7
+        pen = QPen(_mixed(QColor(*face.colour), self._paper, strength), width * zoom)
         if self._on_path(place):
             pen = QPen(self._accent, max(2.5, width) * zoom)
         elif (face.faded and not face.bypassed) or not face.rows:

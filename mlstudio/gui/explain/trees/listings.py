@@ -3,15 +3,12 @@
 from mlstudio.gui.explain.figures import Figures
 from mlstudio.workflow.tree_report import Listing, decimals_for
 
-_LINES_MEASURED = 500
-
 
 def figures_of(listing: Listing, decimals: int = 3, stretch: int = 0) -> Figures:
     """A column of numbers has the same decimals throughout; the column of merit has bars."""
-    lines = [listing.lines[i] for i in range(min(_LINES_MEASURED, len(listing.lines)))]
     largest = {
         j: max(numbers)
-        for j, cells in enumerate(zip(*lines, strict=True))
+        for j, cells in enumerate(zip(*listing.lines, strict=True))
         if (numbers := [abs(c) for c in cells if isinstance(c, float) and c == c])
     }
     return Figures(

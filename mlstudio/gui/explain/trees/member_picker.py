@@ -1,5 +1,8 @@
 """Which member of an ensemble is inspected. All pages share the choice."""
 
+import sys
+from weakref import ref
+
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtWidgets import QSpinBox, QWidget
 
@@ -7,6 +10,8 @@ from mlstudio.gui.explain.page import Context
 from mlstudio.gui.text import tr
 from mlstudio.gui.widgets import IconButton, row
 from mlstudio.workflow.learners import Member, name_of
+from mlstudio.workflow.run import Frame
+from mlstudio.workflow.subject import Subject
 
 
 class MemberChoice(QObject):
@@ -15,7 +20,8 @@ class MemberChoice(QObject):
     def __init__(self, context: Context) -> None:
         super().__init__(context.setup)
         self._setup, self._key = context.setup, context.setup.key
-        self.number: int | None = None
+        self._number: int | None = None
+        self._seen: tuple[ref[Frame], int] | None = None
         context.document.opened.connect(self._forget)
         context.setup.changed.connect(self._settings_changed)
 
@@ -23,9 +29,16 @@ class MemberChoice(QObject):
     def of(cls, context: Context) -> "MemberChoice":
         return context.setup.findChild(cls) or cls(context)
 
+    def wanted(self, subject: Subject) -> int | None:
+        """Moving through the film turns to the newest member."""
+        if self._seen and self._seen[0]() is subject.frame and self._seen[1] != subject.position:
+            self._number = sys.maxsize
+        self._seen = ref(subject.frame), subject.position
+        return self._number
+
     def choose(self, number: int) -> None:
-        if number != self.number:
-            self.number = number
+        if number != self._number:
+            self._number = number
             self.changed.emit()
 
     def _settings_changed(self) -> None:
@@ -33,7 +46,7 @@ class MemberChoice(QObject):
             self._forget()
 
     def _forget(self) -> None:
-        self.number, self._key = None, self._setup.key
+        self._number, self._key = None, self._setup.key
 
 
 class MemberPicker(QWidget):

@@ -20,6 +20,7 @@ from mlstudio.models.ensemble import Ensemble
 from mlstudio.workflow.learners import member_of
 from mlstudio.workflow.member_report import MemberReport, Roster, member_report, roster_of
 from mlstudio.workflow.scene import Spotlight
+from mlstudio.workflow.stage import Stage
 from mlstudio.workflow.subject import Subject
 
 
@@ -35,6 +36,7 @@ class _Detail:
     report: MemberReport
     figures: Figures
     spotlight: Spotlight
+    stage: Stage
 
 
 class MembersPage(Page[_Overview | _Detail]):
@@ -46,7 +48,7 @@ class MembersPage(Page[_Overview | _Detail]):
         self._members = MemberChoice.of(context)
         self._known: tuple[object, Roster, Figures] | None = None
         """Only the page's work touches it."""
-        self._spotlight: Spotlight | None = None
+        self._detail: _Detail | None = None
         self.summary = ShortLabel(role="muted")
         self.alone = QCheckBox(tr("Plot the member alone"), checked=True)
         self.alone.setToolTip(tooltip(tr("Otherwise the plot shows the whole ensemble.")))
@@ -66,7 +68,7 @@ class MembersPage(Page[_Overview | _Detail]):
         return isinstance(model, Ensemble)
 
     def work(self, subject: Subject) -> Callable[[], Iterator[_Overview | _Detail]]:
-        wanted = self._members.number
+        wanted = self._members.wanted(subject)
 
         def results() -> Iterator[_Overview | _Detail]:
             member = member_of(subject, wanted)
@@ -76,7 +78,9 @@ class MembersPage(Page[_Overview | _Detail]):
                 self._known = subject.model, roster, figures_of(roster.members, 4, stretch=1)
             yield _Overview(*self._known[1:], member.number)
             report = member_report(subject, member)
-            yield _Detail(report, figures_of(report.rows, 4, stretch=2), member.spotlight)
+            yield _Detail(
+                report, figures_of(report.rows, 4, stretch=2), member.spotlight, subject.stage
+            )
 
         return results
 
@@ -87,7 +91,7 @@ class MembersPage(Page[_Overview | _Detail]):
         self.heading.setText(say(result.report.heading))
         self.remark.setText(say(result.report.summary))
         self.rows.show_figures(result.figures)
-        self._spotlight = result.spotlight
+        self._detail = result
         self._light()
 
     def _show_overview(self, overview: _Overview) -> None:
@@ -106,4 +110,6 @@ class MembersPage(Page[_Overview | _Detail]):
             self.table.selectRow(overview.number)
 
     def _light(self) -> None:
-        self.context.viewer.set_spotlight(self._spotlight if self.alone.isChecked() else None)
+        if detail := self._detail:
+            spotlight = detail.spotlight if self.alone.isChecked() else None
+            self.context.viewer.set_spotlight(spotlight, detail.stage)

@@ -140,7 +140,7 @@ class RulesPage(Page[_Result]):
         return has_trees(model)
 
     def work(self, subject: Subject) -> Callable[[], Iterator[_Result]]:
-        wanted, query = self._members.number, self.search.text()
+        wanted, query = self._members.wanted(subject), self.search.text()
 
         def results() -> Iterator[_Result]:
             if self._book is None or self._book[0] != (subject.model, wanted):
@@ -194,7 +194,8 @@ class RulesPage(Page[_Result]):
             node, sheet = picked[0].rule.node, result.book.sheet
             return node_spotlight(sheet, node, result.subject, base or Spotlight())
 
-        self._lighter.call(spotlight, self.context.viewer.set_spotlight, self._fail)
+        show = partial(self.context.viewer.set_spotlight, stage=result.subject.stage)
+        self._lighter.call(spotlight, show, self._fail)
 
     def _copy(self, entries: Sequence[Entry]) -> None:
         self._copier.call(

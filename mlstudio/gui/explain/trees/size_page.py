@@ -23,6 +23,7 @@ from mlstudio.workflow.tree_sizes import ErrorBySize, Size, error_by_size
 
 @dataclass(frozen=True, eq=False)
 class _Result:
+    subject: Subject
     curve: ErrorBySize
     picked: Size | None
     model: FittedModel | None
@@ -63,7 +64,7 @@ class SizePage(Page[_Result]):
                 self._known = subject, error_by_size(estimator, subject.data, check=given)
             curve = self._known[1]
             picked = wish[1] if wish and wish[0] is curve else None
-            yield _Result(curve, picked, picked and curve.model(picked))
+            yield _Result(subject, curve, picked, picked and curve.model(picked))
 
         return results
 
@@ -108,7 +109,8 @@ class SizePage(Page[_Result]):
             )
         )
         self.adopt.setEnabled(result.picked is not None)
-        self.context.viewer.set_spotlight(result.model and Spotlight(model=result.model))
+        spotlight = result.model and Spotlight(model=result.model)
+        self.context.viewer.set_spotlight(spotlight, result.subject.stage)
 
     def _pick_at(self, x: float) -> None:
         self.table.selectRow(int(np.abs(np.asarray(self.chart.lines[0].xs) - x).argmin()))

@@ -89,11 +89,12 @@ class TreePage(Page[TreeShown]):
         if subject.row != self._row:
             self._row = subject.row
             if subject.row is not None:
-                self._forget()
+                self._folding = self._folding.without_folds()
+                self.view.set_picked(None)
         show = partial(
             self._showing.show,
             subject,
-            self._members.number,
+            self._members.wanted(subject),
             self._folding,
             room_in(self.view.size()),
             with_pruned=self.pruned.isChecked(),
@@ -128,13 +129,15 @@ class TreePage(Page[TreeShown]):
         if (asked := (sheet, node, self._column, shown.subject.row)) != self._asked:
             self._asked = asked
             work = partial(self._inspector.inspect, shown, node, self._column)
-            self._worker.stream(work, self._receive, self._fail, patient=True)
+            self._worker.stream(
+                work, partial(self._receive, shown.subject), self._fail, patient=True
+            )
 
-    def _receive(self, result: Report | Spotlight | None) -> None:
+    def _receive(self, subject: Subject, result: Report | Spotlight | None) -> None:
         if isinstance(result, Report):
             self.working.show_report(result)
         else:
-            self.context.viewer.set_spotlight(result)
+            self.context.viewer.set_spotlight(result, subject.stage)
 
     def _fail(self, message: Message) -> None:
         self.working.show_report(Report(Message(""), Message(""), (message,)))
@@ -154,6 +157,7 @@ class TreePage(Page[TreeShown]):
     def _unfold_all(self) -> None:
         self._folding = Folding(everything=True)
         self.view.keep_fitted(0)
+        self.summary.setText(tr("Unfolding…"))
         self.outdated.emit()
 
     def _start_over(self) -> None:

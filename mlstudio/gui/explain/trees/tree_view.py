@@ -120,7 +120,8 @@ class TreeView(QWidget):
 
     def fit(self) -> None:
         if self.diagram:
-            self._least_zoom = min(SMALLEST_WHOLE, fitting_zoom(self.diagram, self.size()))
+            is_small = fitting_zoom(self.diagram, self.size()) < SMALLEST_WHOLE
+            self._least_zoom = 0 if is_small else SMALLEST_WHOLE
             self._glide(fitted(self.diagram, self.size()))
 
     def zoom_by(self, steps: float, at: QPointF | None = None) -> None:
