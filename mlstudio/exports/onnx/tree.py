@@ -1,6 +1,6 @@
 """A decision tree."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper, numpy_helper
@@ -71,8 +71,8 @@ def _blended(tree: Tree, graph: Graph, x: str) -> str:
     rows = graph.op("Range", 0, graph.op("Squeeze", shape), 1)
     start = rows, graph.op("Mul", rows, 0), graph.op("Expand", 1.0, shape)
 
-    def described(names: Iterable[str], kinds: Iterable[int]) -> list[ValueInfoProto]:
-        shapes = [[]] * (len(kinds := list(kinds)) - 3) + [[None]] * 3
+    def described(names: Iterable[str], kinds: Sequence[int]) -> list[ValueInfoProto]:
+        shapes = [[None] if i >= len(kinds) - 3 else [] for i in range(len(kinds))]
         return list(map(helper.make_tensor_value_info, names, kinds, shapes))
 
     turn, going, *entries = map(graph.name, ("turn", "going", "row", "node", "share"))
