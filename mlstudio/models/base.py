@@ -84,3 +84,7 @@ class Model:
         """For a method that reweights its rows: what each would weigh in the next round, where
         the training rows weigh 1 on average."""
         return None
+
+    def latest_subset(self) -> Ints | None:
+        """For a method that trains on one subset after another: the training rows of the last."""
+        return None

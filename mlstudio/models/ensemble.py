@@ -108,6 +108,12 @@ class Ensemble(Model):
     def predict(self, X: Matrix) -> NDArray[Any]:
         return super().predict(X) if self.n_classes else self.sums(X)[:, 0] / self.votes.sum()
 
+    def latest_subset(self) -> Ints | None:
+        if not self.subsets:
+            return None
+        within = self.members[-1].latest_subset()
+        return self.subsets[-1] if within is None else within
+
     def importances(self) -> Vector | None:
         """The members' importances, weighted by their votes. Only trees have any."""
         parts = [m.importances() if isinstance(m, Tree | Ensemble) else None for m in self.members]

@@ -110,6 +110,9 @@ def judge(
             pieces(len(data), len(data.features), 2**18) if complete else [scene.sample(most)]
         ):
             verdict = _judge_rows(scene, model, rows, verdict)
+        if light is None and not model.finished:
+            subset = model.learned.latest_subset()
+            light = None if subset is None else Spotlight(subset.astype(np.int64))
     return verdict if light is None else _lit(scene, verdict, light)
 
 
