@@ -62,7 +62,7 @@ class AdaBoostClassifier(WithBase, Classifier):
     key = "adaboost"
     title = "AdaBoost"
 
-    estimator: Any = base_choice("classification", _SMALL_TREE, auto="Stump or small tree")
+    estimator: Any = base_choice("classification", _SMALL_TREE, auto="Stump or tree")
     _: KW_ONLY
     n_estimators: int = member_count(100, 300, "Rounds")
     max_depth: int | str = depth_limit(

@@ -52,7 +52,7 @@ class C45Classifier(ClassTreeLearner, Classifier):
     min_samples_leaf: int | str = leaf_size("auto", words=AUTOMATIC)
     criterion: str = choice(
         "above-average",
-        {"above-average": "Ratio, if gain ≥ average", "ratio": "Plain gain ratio"},
+        {"above-average": "Ratio, if gain ≥ mean", "ratio": "Plain gain ratio"},
         label="Criterion",
         help="Whether only features of at least average gain compete by gain ratio.",
         advanced=True,

@@ -66,7 +66,7 @@ class _Forest(Bagger):
     min_samples_leaf: int = leaf_size(1)
     splitter: str = choice(
         "best",
-        {"best": "Best", "random": "Best of a few random"},
+        {"best": "Best", "random": "Best of a few"},
         label="Threshold",
         help="Whether a node looks for a feature's best threshold, or only tries a few.",
         advanced=True,

@@ -24,6 +24,7 @@ from mlstudio.gui.widgets import (
 _SLIDER_STEPS = 200
 _BOX_WIDTH = 64
 _CHOOSER_WIDTH = 138
+_ROW_WIDTH = 250
 
 
 class Editor(QWidget):
@@ -66,6 +67,10 @@ class ChoiceEditor(Editor):
     def show_value(self, value: Any) -> None:
         super().show_value(value)
         self.chooser.offer(self._words(), value if self.parameter.is_named(value) else object())
+        measure = self.fontMetrics().horizontalAdvance
+        room = _ROW_WIDTH - measure(self._name) - (8 if self.reset_button.isHidden() else 26)
+        wanted = measure(self.chooser.currentText()) + 40
+        self.chooser.setFixedWidth(max(_CHOOSER_WIDTH, min(wanted, room)))
 
 
 class FlagEditor(Editor):

@@ -66,6 +66,8 @@ class Legend(QWidget):
             painter.setPen(QColor(theme().colours.muted))
             reserved = sum(self._measure(painter, entry)[2] for entry in self.marks)
             reserved = min(reserved, self.width() * 3 // 5)
+            spare = self.width() - 25 - sum(self._measure(painter, e)[2] for e in self.groups)
+            reserved = min(reserved, spare) if spare > 25 else reserved
             self._paint(painter, self.marks, self.width() - reserved, self.width() + _GAP)
             painter.setPen(QColor(theme().colours.ink))
             self._paint(painter, self.groups, 0, self.width() - reserved - 25)
