@@ -1,18 +1,16 @@
 """What the ensembles share: a base algorithm, members made from it, and a running score."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from mlstudio.algorithms.base import Estimator
 from mlstudio.algorithms.cart import binary_growth
+from mlstudio.algorithms.nesting import Nesting, Titles
 from mlstudio.algorithms.tree_base import TreeLearner
 from mlstudio.algorithms.tree_growing import grow
 from mlstudio.algorithms.tree_sorting import SortedRows
-from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, msg
 from mlstudio.core.parameters import choice, integer
 from mlstudio.core.steps import finish
@@ -28,33 +26,10 @@ FAMILY = "Ensembles"
 _MOST_NOTICES = 3
 
 
-class _Bases(Mapping[Any, str]):
-    """The keys and titles of the single models. The catalog is read late, as it imports this."""
-
-    def __init__(self, problem: Problem, first: Mapping[Any, str]) -> None:
-        self._problem, self._first = problem, first
-
-    @cached_property
-    def _titles(self) -> dict[Any, str]:
-        from mlstudio.algorithms.catalog import ALGORITHMS
-
-        single = (a for a in ALGORITHMS if a.problem == self._problem and a.family != FAMILY)
-        return {**self._first, **{algorithm.key: algorithm.title for algorithm in single}}
-
-    def __getitem__(self, key: Any) -> str:
-        return self._titles[key]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._titles)
-
-    def __len__(self) -> int:
-        return len(self._titles)
-
-
 def base_choice(problem: Problem, default: str = "cart", **first: str) -> Any:
     return choice(
         default,
-        _Bases(problem, first),
+        Titles(problem, lambda algorithm: algorithm.family != FAMILY, **first),
         also=(Estimator,),
         label="Base learner",
         help="The algorithm of the members. Code may give an estimator with its own settings.",
@@ -87,43 +62,8 @@ class EnsembleLearner(Estimator):
         return importances
 
 
-class WithBase(EnsembleLearner):
-    """An ensemble with the setting ``estimator``, whose own are ``estimator__NAME``."""
-
-    estimator: Any
-
-    def base(self) -> Estimator:
-        from mlstudio.algorithms.catalog import algorithm_for
-
-        if isinstance(self.estimator, str):
-            return algorithm_for(self.estimator, self.problem)()
-        return self.estimator
-
-    def objection(self, data: Dataset) -> Message | None:
-        base = self.base()
-        if base.problem != self.problem:
-            template = (
-                "The base of {name} must predict the same kind of target, and {base} does not."
-            )
-            return msg(template, name=type(self).__name__, base=type(base).__name__)
-        base.check(data)
-        return None
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        settings = super().get_params()
-        if deep and isinstance(self.estimator, Estimator):
-            settings |= {f"estimator__{k}": v for k, v in self.estimator.get_params().items()}
-        return settings
-
-    def set_params(self, **settings: Any) -> Self:
-        prefix = "estimator__"
-        nested = {k.removeprefix(prefix): v for k, v in settings.items() if k.startswith(prefix)}
-        super().set_params(**{k: v for k, v in settings.items() if not k.startswith(prefix)})
-        if nested and not isinstance(self.estimator, Estimator):
-            raise InputError(msg("To change the base's settings, give it as an estimator."))
-        if nested:
-            self.estimator = replace(self.estimator).set_params(**nested)
-        return self
+class WithBase(Nesting, EnsembleLearner):
+    """An ensemble whose members are made by ``estimator``."""
 
 
 class Members:
