@@ -16,7 +16,7 @@ from mlstudio.core.messages import Message, msg
 from mlstudio.data.dataset import Dataset
 from mlstudio.data.schema import Feature, Problem, Target
 from mlstudio.data.targets import classes_of, numbers_of, without_missing_targets
-from mlstudio.kernels.arrays import Matrix
+from mlstudio.kernels.arrays import Bools, Matrix
 
 if TYPE_CHECKING:
     from mlstudio.data.table import Table
@@ -152,6 +152,22 @@ def rows_for(
 
     assert not isinstance(rows, np.ndarray)
     return matched_rows(rows, features, notices)
+
+
+def some_columns(source: Any, features: tuple[Feature, ...], kept: Bools, model: str) -> Any:
+    """The kept features of new rows, in the same sort of container. A table keeps its target."""
+    rows_for(source, features, [], model)
+    given, positions = column_names(source), np.flatnonzero(kept).tolist()
+    if given is None:
+        return _as_rows(source)[:, positions]
+    if all(feature.name in given for feature in features):
+        positions = [given.index(features[j].name) for j in positions]
+    if is_table(source):
+        wanted = {source.columns[j] for j in positions} | {source.target}
+        return replace(source, columns=tuple(c for c in source.columns if c in wanted))
+    labels = list(source if isinstance(source, dict) else source.columns)
+    names = [labels[j] for j in positions]
+    return {name: source[name] for name in names} if isinstance(source, dict) else source[names]
 
 
 def labelled_rows(

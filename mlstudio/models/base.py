@@ -75,6 +75,10 @@ class Model:
         """For a method that asks training rows: which of them it asks about each of these rows."""
         return None
 
+    def landmark_classes(self) -> Ints | None:
+        """The class that each landmark stands for. Without any, each is a group of its own."""
+        return None
+
     def margins(self, X: Matrix, labels: Ints) -> Vector | None:
         """For a model with a margin: by how much each row is on the side of its label, against the
         closest other class. It is 0 on the boundary and 1 on the edge of the margin."""
