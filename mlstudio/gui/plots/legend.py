@@ -87,7 +87,8 @@ class Legend(QWidget):
         for index, entry in enumerate(entries):
             text, side, width = self._measure(painter, entry)
             if x + width > end:
-                painter.drawText(QRectF(x, 0, 40, 20), middle, f"+{len(entries) - index}")
+                if entries is self.groups:  # After the classes, it would read as more of them.
+                    painter.drawText(QRectF(x, 0, 40, 20), middle, f"+{len(entries) - index}")
                 return
             if (image := entry[1]) is not None:
                 height = 8 if side == _RAMP else side
