@@ -12,11 +12,11 @@ from mlstudio.algorithms.base import Clusterer, scaling
 from mlstudio.algorithms.sweeps import sweep
 from mlstudio.core.messages import msg
 from mlstudio.core.parameters import choice, integer, number
-from mlstudio.core.steps import Step, Training, quietly
+from mlstudio.core.steps import Step, Training, finish, quietly
 from mlstudio.data.dataset import Dataset, sample_rows
 from mlstudio.data.encoding import fit_encoding
 from mlstudio.kernels import dbscan
-from mlstudio.kernels.arrays import Ints, Longs, Matrix, Vector
+from mlstudio.kernels.arrays import Bools, Ints, Longs, Matrix, Vector
 from mlstudio.kernels.distances import BLOCK
 from mlstudio.kernels.kd_tree import Tree
 from mlstudio.models.base import NOISE
@@ -25,6 +25,10 @@ from mlstudio.models.finder import METRICS, Finder, Metric
 
 ROWS_FOR_K_DISTANCES = 4000
 _NEIGHBOURS_FOR_K_DISTANCES = 2_000_000
+_WORK_FOR_TRIALS = 50_000_000
+_TRIALS = 10
+_LARGE_SHARE = 0.03
+_SHARE_TO_KEEP = 0.85
 _STEPS = 48
 _WORK_FOR_A_QUEUE = 300_000_000
 
@@ -84,29 +88,31 @@ class DBSCAN(Clusterer):
     def train(self, data: Dataset, rng: Generator) -> Training[Density]:
         finder = Finder(data.X, self.metric)
         eps = self._k_distances(finder).suggested if isinstance(self.eps, str) else float(self.eps)
+        labels, is_core = yield from self._label(finder, eps)
+        rows = data.X.compress(is_core, axis=0)[:]
+        model = Density(rows, self.metric, labels[is_core], eps, labels, is_core)
+        yield from _film(model, data.X, finder.tree)
+        if not len(rows):
+            yield msg("Every row is noise. Raise the radius, or ask for fewer rows in a core.")
+        return model
+
+    def _label(self, finder: Finder, eps: float) -> Training[tuple[Ints, Bools]]:
+        """Find the core rows, link those in reach of each other, then attach the borders."""
         tree, reach = finder.tree, finder.span_of(eps)
         cores, doubtful = np.empty((2, len(tree.sizes)), np.int64)
         parents = np.arange(len(cores) * BLOCK, dtype=np.int32)
         delegates = np.full(len(tree.child), dbscan.SCATTERED, np.int32)
-        labels = np.full(len(data), NOISE, np.int32)
+        labels = np.full(len(finder.rows), NOISE, np.int32)
 
         counting = sweep(dbscan.find_cores, tree, reach, int(self.min_samples), cores, doubtful)
         yield from quietly(counting, 0.1, 0.4)
-        yield from quietly(
-            sweep(dbscan.link_cores, tree, reach, cores, parents, delegates), 0.4, 0.8
-        )
+        linking = sweep(dbscan.link_cores, tree, reach, cores, parents, delegates)
+        yield from quietly(linking, 0.4, 0.8)
         dbscan.label_cores(tree, cores, parents, np.full_like(parents, NOISE), labels)
         is_core = labels != NOISE
-        yield from quietly(
-            sweep(dbscan.label_borders, tree, reach, cores, doubtful, labels), 0.8, 1
-        )
-
-        rows = data.X.compress(is_core, axis=0)[:]
-        model = Density(rows, self.metric, labels[is_core], eps, labels, is_core)
-        yield from _film(model, data.X, tree)
-        if not len(rows):
-            yield msg("Every row is noise. Raise the radius, or ask for fewer rows in a core.")
-        return model
+        attaching = sweep(dbscan.label_borders, tree, reach, cores, doubtful, labels)
+        yield from quietly(attaching, 0.8, 1)
+        return labels, is_core
 
     def k_distances(self, data: Dataset) -> KDistances:
         """The curve that eps is chosen from, for these raw rows and these settings."""
@@ -119,7 +125,24 @@ class DBSCAN(Clusterer):
         most = min(ROWS_FOR_K_DISTANCES, max(100, _NEIGHBOURS_FOR_K_DISTANCES // (k * k)))
         queries = X if len(X) <= most else X[sample_rows(len(X), most)]
         distances = np.sort(finder.distances(finder.nearest(queries, k)[0][:, -1]).clip(max=1e300))
-        return KDistances(distances, _suggest(distances, queries), queries is not X)
+        eps = _past_the_knee(distances, queries)
+        if len(X) * X.size <= _WORK_FOR_TRIALS:
+            eps = self._separating(finder, eps)
+        return KDistances(distances, eps, queries is not X)
+
+    def _separating(self, finder: Finder, eps: float) -> float:
+        """One large cluster tells nothing, so shrink the radius until it comes apart. If too many
+        rows drop out first, it really is one."""
+        n_rows, n_columns = finder.rows.shape
+        for trial in range(_TRIALS):
+            smaller = _rounded(eps / 2 ** (trial / 4 / max(2, n_columns)))
+            sizes = np.bincount(finish(self._label(finder, smaller))[0] + 1)[1:]
+            large = sizes[sizes >= max(2 * self.min_samples, _LARGE_SHARE * n_rows)]
+            if large.sum() < _SHARE_TO_KEEP * n_rows:
+                break
+            if len(large) > 1:
+                return smaller
+        return eps
 
     @property
     def eps_(self) -> float:
@@ -137,11 +160,11 @@ class DBSCAN(Clusterer):
         return self.fitted_model().encoding.unscaled(self._learned.rows)
 
 
-def _suggest(distances: Vector, rows: Matrix) -> float:
+def _past_the_knee(distances: Vector, rows: Matrix) -> float:
     """The radius of a ball twice as large as that at the knee, where the curve lies farthest below
     its chord. At the knee itself, chance gaps still break clusters up.
 
-    Far outliers do not tilt the chord. The value has three digits, so it can be typed in again.
+    Far outliers do not tilt the chord.
     """
     curve = distances[: max(1, round(0.99 * len(distances)))]
     sag = np.linspace(curve[0], curve[-1], len(curve)) - curve
@@ -150,7 +173,12 @@ def _suggest(distances: Vector, rows: Matrix) -> float:
         # Most rows have enough duplicates, so the scale is that of the gaps between values.
         gaps = np.diff(np.sort(rows, axis=0), axis=0)
         eps = gaps[gaps > 0].min() / 2 if gaps.any() else 1.0
-    return float(f"{eps * 1.005:.3g}")
+    return _rounded(eps * 1.005)
+
+
+def _rounded(eps: float) -> float:
+    """To three digits, so that it can be typed in again."""
+    return float(f"{eps:.3g}")
 
 
 def _film(model: Density, X: Matrix, tree: Tree) -> Iterator[Step]:

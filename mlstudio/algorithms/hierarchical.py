@@ -9,13 +9,14 @@ import numpy as np
 from numpy.random import Generator
 
 from mlstudio.algorithms.base import Clusterer, scaling, too_few_points, too_few_rows
-from mlstudio.algorithms.linkage import merges_of, needs_all_distances, require_room
+from mlstudio.algorithms.linkage import merges_of
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.parameters import choice, integer, number
 from mlstudio.core.steps import Step, Training, finish
 from mlstudio.core.tasks import checkpoint
 from mlstudio.data.dataset import Dataset, pieces
+from mlstudio.data.encoding import fit_encoding
 from mlstudio.kernels.arrays import IntMatrix, Matrix, Vector
 from mlstudio.models.finder import METRICS, Metric, remembered
 from mlstudio.models.fitted import FittedModel
@@ -108,11 +109,11 @@ class AgglomerativeClustering(Clusterer):
         if self.metric == "auto" and len(data) > 2 and is_distance_matrix(data):
             metric = "precomputed"
             yield msg("The table is read as the distances between {n:,} rows.", n=len(data))
-        if needs_all_distances(self.linkage, metric):
-            require_room(len(data))
+        scale = "none" if metric == "precomputed" else self.scale
         known, whole = _last_merged.get(data, (None, None))
-        if whole is None or known != settings:
-            scale = "none" if metric == "precomputed" else self.scale
+        if whole is not None and known == settings:
+            yield from fit_encoding(data, native=False)[1].notices
+        else:
             whole = yield from Clusterer.training(replace(self, metric=metric, scale=scale), data)
             _last_merged[data] = settings, whole
         return (yield from self._film(whole))

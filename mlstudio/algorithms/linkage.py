@@ -27,25 +27,17 @@ _WORK_IN_A_STRETCH = 30_000_000
 _LISTED = {"kd_tree": 5, "brute": 16}
 
 
-def needs_all_distances(linkage: str, metric: str) -> bool:
+def _needs_all_distances(linkage: str, metric: str) -> bool:
     """Otherwise memory is linear. Only Euclidean distances have centres."""
     if linkage == "single":
         return metric == "precomputed"
     return linkage in ("complete", "average") or metric != "euclidean"
 
 
-def require_room(n_rows: int) -> None:
-    require_memory(
-        4 * n_rows * n_rows,
-        msg("Keeping the distances between all {n:,} rows", n=n_rows),
-        msg("Ward, centroid and single linkage on Euclidean distances need almost none"),
-    )
-
-
 def merges_of(X: Matrix, linkage: str, metric: str) -> Training[Matrix]:
     """All merges in SciPy's layout. For "precomputed", X holds the distances."""
     edges = None
-    if len(X) > _TINY_TABLE and not needs_all_distances(linkage, metric):
+    if len(X) > _TINY_TABLE and not _needs_all_distances(linkage, metric):
         edges = (
             yield from _spanning_tree(X, metric) if linkage == "single" else _by_centres(X, linkage)
         )
@@ -77,7 +69,11 @@ def _has_ties(heights: Vector) -> bool:
 
 def _by_all_distances(X: Matrix, linkage: str, metric: str) -> Training[Matrix]:
     methods = {"single": matrix_merging.grow_tree, "centroid": matrix_merging.merge_closest}
-    merge = partial(methods.get(linkage, matrix_merging.follow_chain), _pairs(X, linkage, metric))
+    pairs = _pairs(X, linkage, metric)
+    if linkage not in methods:
+        for part in pieces(len(X), len(X), _WORK_IN_A_STRETCH):
+            matrix_merging.meet_rows(pairs, part.start, min(part.stop, len(X)))
+    merge = partial(methods.get(linkage, matrix_merging.follow_chain), pairs)
     edges = yield from _in_stretches(merge, len(X), 30)
     return edges if linkage == "centroid" else edges[edges[:, 2].argsort(kind="stable")]
 
@@ -113,7 +109,12 @@ def _as_blocks(X: Matrix) -> Cube:
 
 
 def _pairs(X: Matrix, linkage: str, metric: str) -> Pairs:
-    require_room(n := len(X))
+    n = len(X)
+    require_memory(
+        4 * n * n,
+        msg("Keeping the distances between all {n:,} rows", n=n),
+        msg("Ward, centroid and single linkage on Euclidean distances need almost none"),
+    )
     rows = np.arange(n)
     pairs = Pairs(
         distances=np.empty(n * (n - 1) // 2),
@@ -121,6 +122,8 @@ def _pairs(X: Matrix, linkage: str, metric: str) -> Pairs:
         sizes=np.ones(n),
         living=rows.astype(np.int32),
         linkage=LINKAGES.index(linkage),
+        nearest=np.zeros(n, np.int32),
+        gaps=np.full(n, np.inf),
         links=np.zeros(n + 2, np.int32),
         bounds=np.full(n, np.inf),
         heap=rows.astype(np.int32),

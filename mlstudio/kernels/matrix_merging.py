@@ -17,6 +17,7 @@ from mlstudio.kernels.team import Job
 
 LINKAGES = ("single", "complete", "average", "centroid", "ward")
 _SINGLE, _COMPLETE, _AVERAGE, _CENTROID, _WARD = range(5)
+_UNKNOWN = -1
 Index = Any
 """An integer of any width. Callers widen theirs for ``inner`` functions, which compile once."""
 
@@ -31,6 +32,10 @@ class Pairs(NamedTuple):
     living: Ints
     """The groups in rising order, at the front."""
     linkage: int
+    nearest: Ints
+    """Each group's first nearest group, until a merge puts that in doubt."""
+    gaps: Vector
+    """The distance to it."""
     links: Ints
     """The chain, with its length at the end; or each group's partner."""
     bounds: Vector
@@ -77,25 +82,44 @@ def _merged(linkage: int, a: float, b: float, ab: float, na: float, nb: float, n
 @inner
 def _merge(pairs: Pairs, a: Index, b: Index, turn: Index, edges: Out[Matrix]) -> None:
     a, b, D, sizes = min(a, b), max(a, b), pairs.distances, pairs.sizes
-    height, na, nb, kept = D[_at(pairs, a, b)], sizes[a], sizes[b], 0
+    height, na, nb, kept = D[_at(pairs, a, b)], float(sizes[a]), float(sizes[b]), 0
     edges[turn, 0], edges[turn, 1], edges[turn, 2] = a, b, height
+    gap, nearest = np.inf, _UNKNOWN
     for i in pairs.living[: len(sizes) - turn]:
         pairs.living[np.uint64(kept)] = i
         kept += i != a
         if i != a and i != b:
             to_a, to_b, n = D[_at(pairs, i, a)], D[_at(pairs, i, b)], sizes[np.uint32(i)]
-            D[_at(pairs, i, b)] = _merged(pairs.linkage, to_a, to_b, height, na, nb, n)
-    sizes[a], sizes[b] = 0, na + nb
+            new = D[_at(pairs, i, b)] = _merged(pairs.linkage, to_a, to_b, height, na, nb, n)
+            if min(to_a, to_b, new) <= pairs.gaps[np.uint32(i)]:
+                pairs.nearest[i] = _UNKNOWN
+            if new < gap:
+                gap, nearest = new, i
+    sizes[a], sizes[b], pairs.gaps[b], pairs.nearest[b] = 0, na + nb, gap, nearest
 
 
-@inner
-def _nearest(pairs: Pairs, own: Index, turn: Index, favourite: Index) -> int:
-    """In a tie the favourite wins, if there is one, and else the first."""
-    best = pairs.distances[_at(pairs, own, favourite)] if favourite >= 0 else np.inf
-    for i in pairs.living[: len(pairs.sizes) - turn]:
-        if i != own and pairs.distances[_at(pairs, own, i)] < best:
-            best, favourite = pairs.distances[_at(pairs, own, i)], i
-    return favourite
+@kernel
+def meet_rows(pairs: Pairs, start: int, stop: int) -> None:
+    """Fill ``nearest`` in one pass along the table, where looking down it would stride."""
+    for i in range(start, stop):
+        gaps, nearest = pairs.gaps[i + 1 :], pairs.nearest[i + 1 :]
+        distances = pairs.distances[pairs.offsets[i] + i + 1 :]
+        for j in range(len(gaps)):
+            if distances[j] < gaps[j]:
+                gaps[j], nearest[j] = distances[j], i
+            if distances[j] < pairs.gaps[i]:
+                pairs.gaps[i], pairs.nearest[i] = distances[j], i + 1 + j
+
+
+@inlined
+def _nearest(pairs: Pairs, own: Index, turn: Index) -> Index:
+    if pairs.nearest[own] == _UNKNOWN:
+        gap, nearest = np.inf, _UNKNOWN
+        for i in pairs.living[: len(pairs.sizes) - turn]:
+            if i != own and pairs.distances[_at(pairs, own, i)] < gap:
+                gap, nearest = pairs.distances[_at(pairs, own, i)], i
+        pairs.gaps[own], pairs.nearest[own] = gap, nearest
+    return pairs.nearest[own]
 
 
 @kernel
@@ -107,9 +131,12 @@ def follow_chain(pairs: Pairs, start: int, stop: int, edges: Out[Matrix]) -> Non
         if not length:
             chain[0], length = pairs.living[0], 1
         while True:
-            before = chain[length - 2] if length > 1 else -1
-            chain[length] = _nearest(pairs, np.int64(chain[length - 1]), turn, np.int64(before))
-            if chain[length] == before:
+            last = chain[length - 1]
+            chain[length] = _nearest(pairs, last, turn)
+            if (
+                length > 1
+                and pairs.distances[_at(pairs, last, chain[length - 2])] <= pairs.gaps[last]
+            ):
                 break
             length += 1
         length -= 2

@@ -40,7 +40,7 @@ def neighbourhood(request: Request, subject: int | tuple[float, float]) -> Neigh
     deciding = model.learned.deciding_rows(model.encoding.apply(X))
     if deciding is None or np.isnan(origin).any():
         return None
-    rows = deciding[0, :_MOST_SHOWN]
+    rows = deciding[0, :_MOST_SHOWN].astype(np.intp)
     if scene.test_rows is not None:
         rows = np.flatnonzero(scene.marks != marks.TEST)[rows]
     places = np.column_stack([scene.xs[rows], scene.ys[rows]])

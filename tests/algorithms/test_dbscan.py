@@ -96,6 +96,12 @@ def test_the_suggested_radius_finds_shapes_and_can_be_typed_in():
         assert (curve.distances <= model.eps_).sum() == len(model.core_sample_indices_)
 
 
+def test_the_suggested_radius_parts_clusters_that_touch_but_not_one_cloud():
+    X, truth = datasets.make_moons(300, noise=0.11, random_state=1)
+    assert adjusted_rand_score(truth, DBSCAN().fit_predict(X)) > 0.7
+    assert (DBSCAN().fit_predict(tied_rows(300, 2, 0)) == 0).mean() > 0.9
+
+
 def test_the_suggested_radius_tells_repeated_points_apart():
     assert DBSCAN().fit(tied_rows(300, 2, 2)).labels_.max() == 3
 
