@@ -39,5 +39,11 @@ def write_rows(rows: pl.DataFrame, path: PathLike) -> None:
         pl.DataFrame(columns).write_csv(stream, include_header=False, datetime_format="%F %T%.f")
 
 
+def _as_written(values: pl.Series) -> pl.Series:
+    """A column of whole numbers has no decimal point."""
+    whole = values.dtype == pl.Float64 and ((values % 1 == 0) & (values.abs() < 2**53)).all()
+    return values.cast(pl.Int64) if whole else values
+
+
 def save_table(table: Table, path: PathLike) -> None:
-    write_rows(table.to_polars(), path)
+    write_rows(pl.DataFrame([_as_written(values) for values in table.to_polars()]), path)

@@ -63,6 +63,10 @@ class Neighbours(Remembering):
         """The neighbours of some encoded rows, with their distances and weights."""
         return self._ballot(*self.finder.nearest(X, self.k))
 
+    def ballot_of_others(self, among: Longs) -> Ballot:
+        """The same for some of its own rows, none being its own neighbour."""
+        return self._ballot(*self.finder.others(min(self.k, len(self.rows) - 1), among))
+
     def tally(self, ballot: Ballot) -> Matrix:
         """Each class's share of the weight, or one column with the weighted mean."""
         n_queries, k = ballot.rows.shape

@@ -13,7 +13,7 @@ from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.steps import finish
 from mlstudio.data.dataset import Dataset, sample_rows
 from mlstudio.data.splitting import assign_folds, hold_out
-from mlstudio.kernels.arrays import Longs
+from mlstudio.kernels.arrays import Ints, Longs
 from mlstudio.kernels.team import parallel_map
 from mlstudio.models.base import NOISE
 from mlstudio.models.fitted import FittedModel
@@ -134,15 +134,21 @@ def _curve(frame: Frame, rows: Dataset) -> Curve:
     return {step: score_on(model, sample) for step, model in models.items() if model}
 
 
-def _silhouette(model: FittedModel, data: Dataset) -> Headline:
-    """Noise is no cluster, so it is left out and its share is said. The baseline deals the same
-    rows into groups of the same sizes at random."""
+def rows_for_silhouette(model: FittedModel, data: Dataset) -> tuple[Longs, Ints, int]:
+    """The training rows in a cluster, or a sample of them; their clusters; and how many in all."""
     own = model.learned.own_clusters()
     among = np.arange(len(data)) if own is None else np.flatnonzero(own != NOISE)
     # A distance matrix is square, and a sample of its rows would not be one.
     whole = len(among) <= _ROWS_FOR_SILHOUETTE or len(data) == len(data.features)
     rows = among if whole else among[sample_rows(len(among), _ROWS_FOR_SILHOUETTE)]
-    labels = model.predict(data.X[rows]) if own is None else own[rows]
+    return rows, model.predict(data.X[rows]) if own is None else own[rows], len(among)
+
+
+def _silhouette(model: FittedModel, data: Dataset) -> Headline:
+    """Noise is no cluster, so it is left out and its share is said. The baseline deals the same
+    rows into groups of the same sizes at random."""
+    rows, labels, n_clustered = rows_for_silhouette(model, data)
+    whole = len(rows) == n_clustered
     inputs, shuffled = (
         model.encoding.apply(data.X[rows]),
         np.random.default_rng(0).permutation(labels),
@@ -152,7 +158,7 @@ def _silhouette(model: FittedModel, data: Dataset) -> Headline:
     except InputError as error:
         return Headline(method=error.message)
     baseline = clustered_silhouettes(model.learned, inputs, shuffled).mean()
-    if n_noise := len(data) - len(among):
+    if n_noise := len(data) - n_clustered:
         method = msg("Without {n:# row|# rows} of noise; 1 is best", n=n_noise)
         if not whole:
             template = "On a sample of {n:,} rows, without {noise:,} of noise; 1 is best"

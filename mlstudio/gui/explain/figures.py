@@ -38,6 +38,7 @@ from mlstudio.workflow.colours import Colour
 Index = QModelIndex | QPersistentModelIndex
 Cell = str | Message | float | None
 _Role = Qt.ItemDataRole
+_TINT = _Role.UserRole + 1
 _TOP = QModelIndex()
 _ROW_HEIGHT = 24
 _WIDEST_COLUMN = 340
@@ -59,6 +60,10 @@ class Figures:
     """A dot before a row."""
     stretch: int = 0
     """The column that takes the spare width."""
+    tints: Mapping[tuple[int, int], float] = field(default_factory=dict)
+    """A wash over a cell, by row and column: from -1 to 1, with a colour for each sign."""
+    flush_right: Collection[int] = ()
+    """The columns whose text stands for figures."""
 
     def text(self, cell: Cell, column: int) -> str:
         if isinstance(cell, Message):
@@ -100,6 +105,8 @@ class _Model(QAbstractTableModel):
             return font
         if role == _Role.DecorationRole and column == 0 and row in figures.colours:
             return swatch(figures.colours[row])
+        if role == _TINT:
+            return figures.tints.get((row, column))
         if role not in (
             _Role.DisplayRole,
             _Role.ToolTipRole,
@@ -114,7 +121,7 @@ class _Model(QAbstractTableModel):
         if role == _Role.TextAlignmentRole:
             side = (
                 Qt.AlignmentFlag.AlignLeft
-                if isinstance(cell, str | Message)
+                if isinstance(cell, str | Message) and column not in figures.flush_right
                 else Qt.AlignmentFlag.AlignRight
             )
             return side | Qt.AlignmentFlag.AlignVCenter
@@ -128,9 +135,15 @@ class _Bars(QStyledItemDelegate):
         if (share := index.data(_Role.UserRole)) and math.isfinite(share):
             bar = QRectF(option.rect).adjusted(4, 4, -2, -4)
             bar.setWidth(bar.width() * min(1, abs(share)))
-            colour = QColor(theme().colours.accent) if share > 0 else QColor(*SECOND_COLOUR)
-            colour.setAlpha(70)
-            painter.fillRect(bar, colour)
+            painter.fillRect(bar, _wash(math.copysign(1, share)))
+        if tint := index.data(_TINT):
+            painter.fillRect(option.rect.adjusted(1, 1, 0, 0), _wash(tint))
+
+
+def _wash(strength: float) -> QColor:
+    colour = QColor(theme().colours.accent) if strength > 0 else QColor(*SECOND_COLOUR)
+    colour.setAlpha(round(70 * min(1, abs(strength))))
+    return colour
 
 
 class FigureTable(QTableView):
