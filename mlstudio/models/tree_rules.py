@@ -86,6 +86,8 @@ class Condition:
         if self.feature.is_categorical:
             negated, values, count = self._named(most)
             known = msg("not {values}", values=values) if negated else msg("{x}", x=values)
+            if negated and count > 1:
+                known = msg("any other")
             if not count:
                 return msg("known") if negated else msg("missing")
         elif isinstance(passes := self._interval(), bool):

@@ -27,7 +27,7 @@ LARGEST_FIT = 1.2
 MOST_SHOWN = 50_000
 _MOST_SPREAD = 1.45
 SMALLEST_WHOLE = 0.76
-"""A tree opens a little smaller if then none of it needs folding."""
+"""A tree opens a little smaller if then none of it needs folding, or only what was pruned."""
 _MOST_OPENED = 70
 _NARROWEST, _WIDEST, _WIDEST_BRANCH = 50.0, 150.0, 124.0
 _NAMED_CATEGORIES = 4
@@ -185,9 +185,12 @@ class Drafter:
                 if (face := self._face(child)).leaves_below:
                     heapq.heappush(waiting, (face.is_pruned, -face.rows, child))
 
-        whole = self._draw(lambda *_: True, _MOST_OPENED)
-        if len(whole) < _MOST_OPENED and max(np.divide(whole.size(), room)) * SMALLEST_WHOLE <= 1:
-            return set(whole.nodes)
+        for is_open in (lambda *_: True), (lambda node, _: not self._face(node).is_pruned):
+            whole = self._draw(is_open, _MOST_OPENED)
+            zoom = min(np.divide(room, whole.size()))
+            if len(whole) < _MOST_OPENED and zoom >= SMALLEST_WHOLE:
+                opened |= {n for n, below in zip(whole.nodes, whole.children, strict=True) if below}
+                break
         count = sum(len(sheet.children(node)) for node in opened)
         if count > 4 * _MOST_OPENED:
             return opened

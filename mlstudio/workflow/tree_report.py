@@ -86,7 +86,7 @@ def node_heading(sheet: Sheet, number: int) -> Report:
         "{rows} · {measure} {x}",
         rows=rows_text(node.rows),
         measure=_IMPURITIES[grown.tree.criterion][0],
-        x=figure_text(node.impurity),
+        x=figure_text(_plain(sheet, node.impurity)),
     )
     remarks = _pruning_remarks(sheet, number)
     if abs(shown.rows - node.rows) > 1e-4:
@@ -110,17 +110,17 @@ def node_report(sheet: Sheet, number: int, choice: Choice, column: int | None = 
         remarks=(*report.remarks, *_choice_remarks(sheet, node, choice)),
         listings=tuple(listings),
         features=tuple((c.column, c.feature.name) for c in ranked),
-        column=chosen and chosen.column,
+        column=chosen.column if chosen else None,
     )
 
 
 def decimals_for(size: float, decimals: int = 3) -> str:
     """The format of numbers up to this size: three decimals as in the books, if that shows them."""
-    if size >= 1e9 or 1e-12 < size < 1e-5:
+    if size >= 1e9 or 0 < size < 1e-5:
         return ".3g"
     if size >= 100:
         return ",.0f" if size >= 1e4 else ",.1f"
-    return f"z.{max(decimals, 1 - math.floor(math.log10(size))) if size > 1e-12 else decimals}f"
+    return f"z.{max(decimals, 1 - math.floor(math.log10(size))) if size else decimals}f"
 
 
 def figure_text(value: float) -> str:
@@ -181,13 +181,18 @@ def _choice_remarks(sheet: Sheet, node: int, choice: Choice) -> list[Message]:
         if barred:
             remarks.append(msg("Too little gain to compete: {names}.", names=listing(barred)))
     if any(candidate.penalty for candidate in choice.candidates):
-        remarks.append(msg("A number pays for its many cuts: the charge comes off its gain."))
+        remarks.append(msg("The charge for trying many cuts comes off the gain."))
     return remarks
 
 
 def _merit(sheet: Sheet, candidate: Candidate) -> float:
     by_gain = sheet.working.growth.selection == BY_GAIN
-    return round(candidate.gain if by_gain else candidate.gain_ratio or 0.0, 12)
+    return float(f"{(candidate.gain if by_gain else candidate.gain_ratio or 0.0):.10g}")
+
+
+def _plain(sheet: Sheet, figure: float) -> float:
+    """An impurity or gain, without the rounding error that stands in for zero."""
+    return figure if figure > 1e-12 * sheet.outline.tree.impurity[0] else 0.0
 
 
 def _split_text(sheet: Sheet, candidate: Candidate) -> Message | str:
@@ -201,13 +206,13 @@ def _split_text(sheet: Sheet, candidate: Candidate) -> Message | str:
 def _candidates(sheet: Sheet, ranked: list[Candidate], choice: Choice) -> Listing:
     columns: list[tuple[Message, list[Cell]]] = [
         (msg("Split"), [_split_text(sheet, c) for c in ranked]),
-        (msg("Gain"), [c.gain for c in ranked]),
+        (msg("Gain"), [_plain(sheet, c.gain) for c in ranked]),
     ]
     if any(c.penalty for c in ranked):
         columns.append((msg("Charge"), [c.penalty or None for c in ranked]))
     if ranked[0].gain_ratio is None:
         left = _IMPURITIES[sheet.outline.tree.criterion][1]
-        columns.append((left, [c.remaining for c in ranked]))
+        columns.append((left, [_plain(sheet, c.remaining) for c in ranked]))
     else:
         columns.append((msg("Split info"), [c.split_information for c in ranked]))
         columns.append((msg("Ratio"), [c.gain_ratio for c in ranked]))
@@ -217,14 +222,14 @@ def _candidates(sheet: Sheet, ranked: list[Candidate], choice: Choice) -> Listin
 
 
 def _branches(sheet: Sheet, candidate: Candidate) -> Listing:
-    stump, lines = candidate.stump, []
+    stump, lines = candidate.stump, list[Sequence[Cell]]()
     classes = stump.target.classes if len(stump.target.classes) <= 3 else ()
     for node in map(stump.node, stump.tree.children(0)[:_MOST_LINES]):
         assert node.condition is not None
         branch = sheet.rounded(node.condition).branch_text(_NAMED_CATEGORIES)
         counts = map(amount_text, node.counts if classes else (node.rows,))
-        means = () if node.counts else (float(node.answer),)
-        lines.append((branch, *counts, *means, node.impurity))
+        means = () if node.counts else (answer_text(node.answer, is_number=True),)
+        lines.append((branch, *counts, *means, _plain(sheet, node.impurity)))
     titles = [msg("{name}", name=name) for name in classes] or [msg("Rows")]
     titles += [] if stump.target.classes else [msg("Mean")]
     return Listing((msg("Branch"), *titles, _IMPURITIES[stump.tree.criterion][0]), lines)
@@ -243,9 +248,9 @@ def _cuts(sheet: Sheet, node: int, candidate: Candidate) -> list[Listing]:
             text = msg(
                 "≤ {x}", x=value_text(feature, sheet.rounded.threshold(column, cut.threshold))
             )
-        lines.append((text, cut.gain, cut.remaining))
+        lines.append((text, _plain(sheet, cut.gain), _plain(sheet, cut.remaining)))
     titles = msg("Cut"), msg("Gain"), _IMPURITIES[sheet.outline.tree.criterion][1]
-    best = next((i for i, cut in enumerate(cuts) if abs(cut.gain - candidate.gain) < 1e-12), None)
+    best = next((i for i, cut in enumerate(cuts) if math.isclose(cut.gain, candidate.gain)), None)
     return [Listing(titles, lines, best, 1)] if lines else []
 
 

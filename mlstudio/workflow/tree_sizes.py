@@ -15,6 +15,7 @@ from mlstudio.models.fitted import FittedModel
 from mlstudio.models.tree import Tree
 from mlstudio.workflow.tree_working import encoded_rows
 
+_TOO_FEW = msg("There are too few rows to hold any out.")
 _HELD_OUT = 0.3
 _MOST_ROWS_JUDGED = 50_000
 
@@ -54,8 +55,10 @@ def error_by_size(
     learn = data
     if check is None:
         if len(data) < 2:
-            raise InputError(msg("There are too few rows to hold any out."))
+            raise InputError(_TOO_FEW)
         learn, check = map(data.take, hold_out(data, _HELD_OUT, np.random.default_rng(seed)))
+        if data.n_classes and learn.y.min() == learn.y.max():
+            raise InputError(_TOO_FEW)
     model = finish(estimator.training(learn))
     parts = [encoded_rows(model, part.sample(_MOST_ROWS_JUDGED)) for part in (learn, check)]
 

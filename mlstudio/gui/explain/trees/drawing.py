@@ -45,7 +45,8 @@ class Pose:
     @classmethod
     def at_rest(cls, diagram: Diagram, camera: Camera) -> "Pose":
         faded = np.array([face.faded for face in diagram.faces])
-        return cls(camera, diagram.xs, diagram.depths * PITCH, np.where(faded, FADED, 1.0))
+        ys = diagram.depths.astype(float) * PITCH
+        return cls(camera, diagram.xs, ys, np.where(faded, FADED, 1.0))
 
     def towards(self, other: "Pose", share: float) -> "Pose":
         pairs = (self.xs, other.xs), (self.ys, other.ys), (self.opacity, other.opacity)
@@ -127,7 +128,9 @@ class Drawing:
         above = xs[diagram.parents]
         crosses = level & (np.maximum(xs, above) > 0) & (np.minimum(xs, above) < view.width())
         narrow = np.bincount(diagram.parents)[diagram.parents] <= _NARROW_FAN
-        edges = np.flatnonzero(seen | (crosses & narrow))
+        turns = np.diff(diagram.parents, prepend=-1, append=-1) != 0
+        outermost = turns[:-1] | turns[1:] | (np.arange(len(xs)) == 1)
+        edges = np.flatnonzero(seen | (crosses & (narrow | outermost)))
         return np.flatnonzero(seen), edges[edges > 0]
 
     def _on_path(self, place: int) -> bool:
@@ -154,7 +157,8 @@ class Drawing:
         for place, x, y in zip(*(a.tolist() for a in (nodes, xs[nodes], ys[nodes])), strict=True):
             face = diagram.faces[place]
             width, alpha = max(2.0, face.width * camera.zoom), 60 if face.faded else 255
-            colour = QColor(*face.colour, alpha if face.answers else alpha // 2)
+            colour = QColor(*face.colour)
+            colour.setAlpha(alpha if face.answers else alpha // 2)
             painter.fillRect(QRectF(x - width / 2, y, width, height), colour)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(self._accent, 2))

@@ -54,7 +54,8 @@ class MemberPicker(QWidget):
 
     def __init__(self, choice: MemberChoice) -> None:
         super().__init__()
-        self.box = QSpinBox(minimum=1, keyboardTracking=False, prefix=tr("Member") + " ")
+        self.box = QSpinBox(minimum=1, prefix=tr("Member") + " ")
+        self.box.setKeyboardTracking(False)
         self.box.setAccessibleName(tr("Member"))
         self.box.valueChanged.connect(lambda value: choice.choose(value - 1))
         self.previous = IconButton("caret-left", tr("Previous member"), self.box.stepDown)

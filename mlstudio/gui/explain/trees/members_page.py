@@ -50,7 +50,8 @@ class MembersPage(Page[_Overview | _Detail]):
         """Only the page's work touches it."""
         self._detail: _Detail | None = None
         self.summary = ShortLabel(role="muted")
-        self.alone = QCheckBox(tr("Plot the member alone"), checked=True)
+        self.alone = QCheckBox(tr("Plot the member alone"))
+        self.alone.setChecked(True)
         self.alone.setToolTip(tooltip(tr("Otherwise the plot shows the whole ensemble.")))
         self.chart = Chart(tr("Error"), pickable=True)
         self.table, self.rows = FigureTable(tr("Members")), FigureTable(tr("The member's rows"))

@@ -64,7 +64,7 @@ class SizePage(Page[_Result]):
                 self._known = subject, error_by_size(estimator, subject.data, check=given)
             curve = self._known[1]
             picked = wish[1] if wish and wish[0] is curve else None
-            yield _Result(subject, curve, picked, picked and curve.model(picked))
+            yield _Result(subject, curve, picked, curve.model(picked) if picked else None)
 
         return results
 
@@ -109,7 +109,7 @@ class SizePage(Page[_Result]):
             )
         )
         self.adopt.setEnabled(result.picked is not None)
-        spotlight = result.model and Spotlight(model=result.model)
+        spotlight = Spotlight(model=result.model) if result.model else None
         self.context.viewer.set_spotlight(spotlight, result.subject.stage)
 
     def _pick_at(self, x: float) -> None:

@@ -149,13 +149,11 @@ class TreeView(QWidget):
     def _camera_for(self, new: Diagram) -> Camera:
         """Fitted if that is wanted and readable. Otherwise the node in focus stays where it is."""
         old, view, least = self.diagram, self.size(), self._least_zoom
-        if least is not None and (old is None or fitting_zoom(new, view) >= least):
-            return fitted(new, view, READABLE if fitting_zoom(new, view) < least else 0)
+        if least is not None and fitting_zoom(new, view) >= least:
+            return fitted(new, view)
+        if old is None or (least is not None and self._wanted == ((), False)):
+            return fitted(new, view, READABLE)
         camera = self._end.camera
-        if old is None:
-            return fitted(new, view, READABLE)
-        if least is not None and self._wanted == ((), False):
-            return fitted(new, view, READABLE)
         way = self._wanted[0] if self._wanted else old.ways[self._nearest_to(self._pivot())]
         if least is not None and self._wanted is None and self._way is None:
             way = ()

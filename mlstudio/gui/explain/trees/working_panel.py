@@ -24,13 +24,15 @@ class WorkingPanel(QWidget):
         self.remarks.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.feature = Chooser(tr("Feature to show in detail"), self.feature_wanted.emit)
         self.feature.setFixedWidth(118)
+        self.feature.setStyleSheet("QComboBox { padding: 1px 8px; }")
         self.tables = FigureTable(tr("Working")), FigureTable(tr("Cuts"))
         self.tables[0].activated.connect(lambda index: self._open(index.row()))
         self._scroll = scrolling(column(self.remarks, *self.tables, STRETCH, spacing=4))
-        titles = column(self.heading, self.summary, spacing=0)
-        self.setLayout(column(row((titles, 1), self.feature), (self._scroll, 1), spacing=4))
+        top = row((self.heading, 1), self.feature)
+        self.setLayout(column(top, self.summary, 3, (self._scroll, 1), spacing=0))
         for table in self.tables:
             table.verticalHeader().setDefaultSectionSize(21)
+            table.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # The threshold comes last.
             table.setStyleSheet("* { font-size: 12px; } QHeaderView::section { padding: 3px; }")
             table.picked.connect(lambda line, table=table: self._reveal(table, line))
 
