@@ -46,6 +46,8 @@ class _Task:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class MLP(Estimator):
+    """The settings and the training that the classifier and the regressor share."""
+
     key = "mlp"
     title = "Multilayer perceptron"
     family = "Neural networks"
@@ -217,7 +219,7 @@ class MLP(Estimator):
         when={"annealing": (True,)},
     )
     temperature: float = number(
-        0.5,
+        0.2,
         low=0,
         high=1000,
         label="Temperature",
@@ -250,8 +252,8 @@ class MLP(Estimator):
         task = self._task(data)
         products, sines = self._derived(data)
         n_inputs = data.X.shape[1] + len(products) + len(sines)
-        layers = [n_inputs, *self.hidden_sizes(len(data)), max(1, task.n_classes)]
-        layers[-1] = 1 if task.n_classes == 2 else layers[-1]
+        n_outputs = task.n_classes if task.n_classes > 2 else 1
+        layers = [n_inputs, *self.hidden_sizes(len(data)), n_outputs]
         _check_size(layers, len(data) * (n_inputs > data.X.shape[1]))
 
         def examples(rows: Dataset) -> Examples:
@@ -340,16 +342,17 @@ class MLP(Estimator):
         if trouble == "unfinished":
             template = "The network was still learning after {n:# epoch|# epochs}; raise max_iter."
             return msg(template, n=self.max_iter)
-        if self.scale == "none":
+        if trouble == "stuck":
             return msg(
-                "Training diverged: the learning rate {rate:g} is too large for features that are "
-                "not scaled. The best weights until then are kept.",
-                rate=self.learning_rate_init,
+                "The network does no better than always giving the same answer; "
+                "try another learning rate, more units or less regularisation."
             )
+        cure = msg("scale the features, or lower it") if self.scale == "none" else msg("lower it")
         return msg(
-            "Training diverged: the learning rate {rate:g} is too large. "
+            "Training diverged because the learning rate, {rate:g}, is too large; {cure}. "
             "The best weights until then are kept.",
             rate=self.learning_rate_init,
+            cure=cure,
         )
 
     @property
@@ -425,4 +428,5 @@ class MLPRegressor(MLP, Regressor):
         def targets(y: Vector) -> Vector32:
             return np.clip((y - mean) / (deviation or 1), -1e18, 1e18).astype(np.float32)
 
-        return _Task(0, targets, 0.5, partial(ValueNetwork, mean, deviation))
+        guess = 0.5 if deviation else math.inf
+        return _Task(0, targets, guess, partial(ValueNetwork, mean, deviation))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from numpy.random import Generator
 
@@ -18,8 +18,12 @@ from mlstudio.models.network import Descent, Network
 _ROWS_JUDGED = 10_000
 _EXPLOSION = 1e4
 """A loss of this many times the first one has diverged, whatever follows."""
+_NO_BETTER = 0.98
 _SLOWER = 5
 _SHAKE = 1.0
+"""The noise of a shake is as large as the weights, so half of their variance is new."""
+
+Trouble = Literal["diverged", "unfinished", "stuck"] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,8 +47,7 @@ class _State:
     result: float
     metrics: dict[str, float]
     epoch: int
-    trouble: str = ""
-    """How its descent ended, unless it ended well: "diverged" or "unfinished"."""
+    trouble: Trouble = None
 
 
 class Search:
@@ -67,17 +70,17 @@ class Search:
         self._descents: list[Descent] = []
         self._progress = 0.0
 
-    def run(self) -> Training[tuple[Network, str]]:
+    def run(self) -> Training[tuple[Network, Trouble]]:
         """The best network of all descents, and the trouble that its own descent had."""
-        results = []
+        best: _State | None = None
         for start in range(self._schedule.restarts):
             self._learner.randomise(self._rng)
             note = msg("Random weights") if not start else msg("Restart {n}", n=start + 1)
             state = yield from self._descend(note, shaken=False)
             yield self._rest(state, self._ending(state))
             state = yield from self._anneal(state)
-            results = [min([*results, state], key=lambda result: result.result)]
-        best = results[0]
+            best = state if best is None or state.result < best.result else best
+        assert best is not None
         self._learner.weights[:] = best.weights
         if len(self._descents) > 1:
             yield self._rest(best, msg("The best of {n} descents", n=len(self._descents)))
@@ -110,7 +113,8 @@ class Search:
         metrics, result = yield from self._judge(first)
         yield self._step(metrics, 0, note, restart=True)
         best = _State(learner.weights.copy(), result, metrics, 0)
-        history, trouble = [], "unfinished"
+        history: list[dict[str, float]] = []
+        trouble: Trouble = "unfinished"
         rate, slowdowns, stalled, to_beat = schedule.rate, 0, 0, math.inf
         for epoch in range(1, schedule.most_epochs + 1):
             self._advance(epoch)
@@ -128,22 +132,30 @@ class Search:
             yield self._step(metrics, epoch, msg("Epoch {n:,}", n=epoch))
             if stalled >= schedule.patience:
                 if slowdowns == schedule.slowdowns:
-                    trouble = ""
+                    trouble = None
                     break
                 rate, slowdowns, stalled = rate / _SLOWER, slowdowns + 1, schedule.patience // 2
                 if self._validation is not None:
                     learner.weights[:] = best.weights
 
         losses = tuple(figures["loss"] for figures in history)
-        if losses and max(losses) > 2 * max(first, self._guess) and loss > 0.98 * self._guess:
-            trouble = "diverged"
-        if self._validation is None and trouble != "diverged":
+        trouble = self._diagnosis(trouble, first, losses)
+        if self._validation is None:
+            kept = best.epoch if trouble == "diverged" else len(history)
+            if trouble == "diverged":
+                learner.weights[:] = best.weights
             loss = yield from learner.mean_loss(self._sample, self._progress)
             metrics, result = yield from self._judge(loss)
-            best = _State(learner.weights.copy(), result, metrics, len(history))
+            best = _State(learner.weights.copy(), result, metrics, kept)
         checks = tuple(m["validation loss"] for m in history if "validation loss" in m)
         self._descents.append(Descent(shaken, losses, checks, best.result))
         return replace(best, trouble=trouble)
+
+    def _diagnosis(self, trouble: Trouble, first: float, losses: tuple[float, ...]) -> Trouble:
+        """A loss that shot up and never came back below that of a guess has diverged too."""
+        if not losses or losses[-1] < _NO_BETTER * self._guess:
+            return trouble
+        return "diverged" if max(losses) > 2 * max(first, self._guess) else trouble or "stuck"
 
     def _order(self) -> Examples:
         if not self._schedule.shuffle:

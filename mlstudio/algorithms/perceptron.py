@@ -19,7 +19,7 @@ from mlstudio.kernels.arrays import Longs, Matrix
 from mlstudio.kernels.perceptron import present
 from mlstudio.models.linear import Linear
 
-_ROWS_JUDGED = 2000
+_FEWEST_JUDGED, _MOST_JUDGED = 100, 2000
 _WORK_PER_CALL = 10_000_000
 _CORRECTIONS_SHOWN = 20
 _ROWS_SHOWN_ONE_BY_ONE = 200
@@ -37,7 +37,9 @@ class _Units:
         self.positives = self.classes[1:] if data.n_classes == 2 else self.classes
         self.weights = np.zeros((len(self.positives), data.X.shape[1] + 1))
         self.mistakes = np.zeros(len(self.positives), np.int64)
-        self.sample = sample_rows(len(data), _ROWS_JUDGED)
+        self.rows_per_call = max(1, _WORK_PER_CALL // (self.weights.size + 50))
+        judged = min(_MOST_JUDGED, max(_FEWEST_JUDGED, self.rows_per_call // 10))
+        self.sample = sample_rows(len(data), judged)
         self.rows_shown = 0
         self._dated = np.zeros_like(self.weights)
 
@@ -92,9 +94,9 @@ class Perceptron(LinearClassifier):
     )
     keep: str = choice(
         "average",
-        {"average": "Average weights", "pocket": "Best weights", "last": "Last weights"},
+        {"average": "The average", "pocket": "The best", "last": "The last"},
         label="If it fails, keep",
-        help="What is kept if the classes cannot be separated. The textbook keeps the last.",
+        help="Which weights stay if the classes cannot be separated. The textbook keeps the last.",
     )
     max_iter: int = integer(
         1000,
@@ -153,7 +155,7 @@ class Perceptron(LinearClassifier):
 
 def _epoch(units: _Units, order: Longs, epoch: int, progress: float) -> Iterator[Step]:
     """The first corrections are each a step of the film; after them, rows go by in bulk."""
-    start, size = 0, max(1, _WORK_PER_CALL // (units.weights.size + 50))
+    start, size = 0, units.rows_per_call
     if epoch == 1:
         corrections = 0
         while corrections < _CORRECTIONS_SHOWN and start < min(len(order), _ROWS_SHOWN_ONE_BY_ONE):

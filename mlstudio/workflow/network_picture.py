@@ -64,7 +64,7 @@ def as_network(learned: Linear | Network) -> Network:
     return ClassNetwork(
         learned.classes,
         learned.n_classes,
-        learned.sharpness,
+        learned.sharpness * (2 if len(learned.weights) == 1 else 1),  # Its scores are -f and f.
         products=np.empty((0, 2), np.int32),
         sines=np.empty(0, np.int32),
         sizes=np.array([learned.weights.shape[1], len(layer)], np.int32),
@@ -121,7 +121,10 @@ class NetworkPicture:
             for index in scene.colours[rows].tolist()
         ]
         low, high = float(values.min()), float(values.max())
-        return Unit(self.name(place), self._map(place, values), low, high, dots, colours, links)
+        name, target = self.name(place), self._model.target
+        if depth == len(self._weights) and target.classes:
+            name = f"{target.name}: {name}"
+        return Unit(name, self._map(place, values), low, high, dots, colours, links)
 
     def name(self, place: Place) -> Name:
         (depth, unit), network, target = place, self._network, self._model.target
@@ -164,10 +167,12 @@ class NetworkPicture:
         (depth, unit), scene = place, self._scene
         if depth < len(self._weights):
             bounded = depth and self._network.activation in ("tanh", "logistic")
-            signed = values / (1 if bounded else np.abs(values).max() or 1)
+            least = 1e-300 if depth else 1  # An input that is held near its mean stays pale.
+            signed = values / (1 if bounded else max(least, np.abs(values).max()))
             if scene.plane.shows_curve:
                 return _area(0.5 + 0.45 * signed[0], 0.5)
-            strength = np.abs(signed) ** (1 if bounded else 0.6)  # Shows where a ramp begins.
+            # The root shows where a ramp begins.
+            strength = np.abs(signed) ** (0.6 if depth and not bounded else 1)
             return _tinted(np.where(signed[..., None] < 0, NEGATIVE, POSITIVE), strength)
         if scene.plane.shows_curve:
             return _area(position_in(values[0], self._edges[1]), 0)

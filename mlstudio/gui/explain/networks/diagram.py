@@ -119,7 +119,7 @@ class Diagram(QWidget):
 
     def _room_for_names(self, layer: Layer) -> float:
         widths = (self.fontMetrics().horizontalAdvance(name_text(name)) for name in layer.names)
-        return max(24, min(_WIDEST_NAMES * self.width(), max(widths) + 8))
+        return max(32, min(_WIDEST_NAMES * self.width(), max(widths) + 8))
 
     def _edges(self) -> Iterator[tuple[Place, Place, float, QLineF]]:
         for depth, layer in enumerate(self.layers[1:], 1):

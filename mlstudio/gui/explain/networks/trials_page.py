@@ -115,7 +115,9 @@ class TrialsPage(Page[tuple[Subject, Comparison]]):
         found, faint = self._found, QColor(theme().colours.faint)
         if not found.restarts:
             return
-        top = 1.1 * max(_curve(found.restarts[0]), default=1)
+        # A shake starts from a loss that would dwarf all else, so the restarts set the top.
+        top = max(max(_curve(trial), default=0) for trial in found.restarts)
+        bottom = min(min(_curve(trial), default=top) for trial in self._trials())
         ways = found.restarts, found.annealing
         for chart, text, trials in zip(self.charts, self.bests, ways, strict=True):
             best, lines, start = best_of(trials), [], 1
@@ -128,7 +130,7 @@ class TrialsPage(Page[tuple[Subject, Comparison]]):
                 )
                 start += len(curve)
             chart.show_lines(lines)
-            chart.plot.view.setYRange(0, top or 1, padding=0.02)
+            chart.plot.view.setYRange(bottom, top if top > bottom else bottom + 1, padding=0.06)
             text.setText(tr("Best: {loss:.3g}", loss=best.descent.result) if best else "")
 
     def _pick(self, index: int) -> None:
