@@ -26,6 +26,7 @@ from mlstudio.models.finder import METRICS, Finder, Metric
 ROWS_FOR_K_DISTANCES = 4000
 _NEIGHBOURS_FOR_K_DISTANCES = 2_000_000
 _WORK_FOR_TRIALS = 50_000_000
+_LEAST_SHARE_OF_CORES = 0.75
 _TRIALS = 10
 _LARGE_SHARE = 0.03
 _SHARE_TO_KEEP = 0.85
@@ -164,11 +165,12 @@ def _past_the_knee(distances: Vector, rows: Matrix) -> float:
     """The radius of a ball twice as large as that at the knee, where the curve lies farthest below
     its chord. At the knee itself, chance gaps still break clusters up.
 
-    Far outliers do not tilt the chord.
+    Far outliers do not tilt the chord. Categories make a curve of steps, whose knee can come early.
     """
     curve = distances[: max(1, round(0.99 * len(distances)))]
     sag = np.linspace(curve[0], curve[-1], len(curve)) - curve
     eps = curve[::-1][sag[::-1].argmax()] * 2 ** (1 / max(2, rows.shape[1]))
+    eps = max(eps, distances[int(_LEAST_SHARE_OF_CORES * len(distances))])
     if not eps:
         # Most rows have enough duplicates, so the scale is that of the gaps between values.
         gaps = np.diff(np.sort(rows, axis=0), axis=0)

@@ -132,10 +132,12 @@ def _build_screen(X: Matrix) -> Screen:
 class Remembering(Model):
     """A model that answers from the training rows nearest to the question."""
 
-    holds_training_rows = True
-
     rows: Matrix
     metric: Metric
+
+    @property
+    def holds_training_rows(self) -> bool:  # type: ignore[override]
+        return len(self.rows) > 0
 
     @cached_property
     def finder(self) -> Finder:

@@ -106,6 +106,13 @@ def test_the_suggested_radius_tells_repeated_points_apart():
     assert DBSCAN().fit(tied_rows(300, 2, 2)).labels_.max() == 3
 
 
+@pytest.mark.filterwarnings("ignore::mlstudio.Notice")
+def test_the_suggested_radius_keeps_most_rows_of_a_table_with_categories(reference):
+    labels = DBSCAN().fit_predict(mlstudio.read_table(reference / "real" / "titanic.csv"))
+    assert (labels == -1).mean() < 0.25
+    assert labels.max() > 0
+
+
 def test_all_noise_is_said():
     with pytest.warns(mlstudio.Notice, match="Every row is noise"):
         assert DBSCAN(1e-9).fit(tied_rows(50, 2, 0)).predict([[0, 0]]).tolist() == [-1]
