@@ -19,8 +19,8 @@ from mlstudio.kernels.arrays import Matrix, Vector
 
 DESCENTS = {
     "gd": "Batch descent",
-    "minibatch": "Mini-batch descent",
-    "sgd": "Stochastic descent",
+    "minibatch": "Mini-batch",
+    "sgd": "Stochastic",
 }
 MOST_STEPS = 1000
 _BLOWN_UP = 1e4

@@ -2,6 +2,14 @@
 
 from typing import Any
 
+from mlstudio.gui.explain.bayes.dependence_page import DependencePage
+from mlstudio.gui.explain.bayes.factors_page import FactorsPage
+from mlstudio.gui.explain.bayes.tables_page import TablesPage
+from mlstudio.gui.explain.linear.coefficients_page import CoefficientsPage
+from mlstudio.gui.explain.linear.descent_page import DescentPage
+from mlstudio.gui.explain.linear.margin_page import MarginPage
+from mlstudio.gui.explain.linear.penalty_page import PenaltyPage
+from mlstudio.gui.explain.linear.residuals_page import ResidualsPage
 from mlstudio.gui.explain.networks.network_page import NetworkPage
 from mlstudio.gui.explain.networks.trials_page import TrialsPage
 from mlstudio.gui.explain.page import Page
@@ -19,4 +27,12 @@ PAGES: tuple[type[Page[Any]], ...] = (
     ImportancesPage,
     NetworkPage,
     TrialsPage,
+    TablesPage,
+    FactorsPage,
+    DependencePage,
+    MarginPage,
+    CoefficientsPage,
+    PenaltyPage,
+    ResidualsPage,
+    DescentPage,
 )

@@ -51,7 +51,7 @@ class Axis(pg.AxisItem):
         least = (high - low) * ((120 if wide else 60) if across else 34) / size
         if self.powers:
             firsts = (1, 2, 5) if least < 0.45 else (1,)
-            places = (power + math.log10(first) for power in range(12) for first in firsts)
+            places = (power + math.log10(first) for power in range(-3, 12) for first in firsts)
             return [(1, [place for place in places if low <= place <= high])]
         if levels := self._feature.levels:
             longest = min(_LONGEST_TICK, max(map(len, levels[:200])))
@@ -71,7 +71,7 @@ class Axis(pg.AxisItem):
         if self._feature.kind == "datetime":
             return [date_text(value) for value in values]
         if self.powers:
-            return [f"{10**value:,.0f}" for value in values]
+            return [f"{10**value:,.{max(0, math.ceil(-value - 1e-9))}f}" for value in values]
         factor, unit = (100.0, "%") if self.percent else (1.0, "")
         for size, letter in _LARGE_UNITS:
             if spacing >= size / 10:

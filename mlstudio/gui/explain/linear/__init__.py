@@ -1,0 +1,1 @@
+"""The Explain pages of the linear models and the support vector machines."""
