@@ -10,6 +10,7 @@ from mlstudio.algorithms.c45 import C45Classifier
 from mlstudio.algorithms.cart import CARTClassifier, CARTRegressor
 from mlstudio.algorithms.dbscan import DBSCAN
 from mlstudio.algorithms.forest import RandomForestClassifier, RandomForestRegressor
+from mlstudio.algorithms.genetic import GeneticFeatureSelector, GeneticRegressionSelector
 from mlstudio.algorithms.hierarchical import AgglomerativeClustering
 from mlstudio.algorithms.id3 import ID3Classifier
 from mlstudio.algorithms.kmeans import KMeans
@@ -17,7 +18,9 @@ from mlstudio.algorithms.knn import KNeighborsClassifier, KNeighborsRegressor
 from mlstudio.algorithms.linear import LinearRegression
 from mlstudio.algorithms.linear_svm import LinearSVC
 from mlstudio.algorithms.logistic import LogisticRegression
+from mlstudio.algorithms.lvq import LVQClassifier
 from mlstudio.algorithms.mlp import MLPClassifier, MLPRegressor
+from mlstudio.algorithms.nesting import INNER, Nesting
 from mlstudio.algorithms.perceptron import Perceptron
 from mlstudio.algorithms.schapire import SchapireBoostClassifier
 from mlstudio.algorithms.svm import SVC
@@ -40,12 +43,15 @@ ALGORITHMS: tuple[type[Estimator], ...] = (
     SVC,
     KNeighborsClassifier,
     KNeighborsRegressor,
+    LVQClassifier,
     NaiveBayesClassifier,
     LinearRegression,
     LogisticRegression,
     Perceptron,
     MLPClassifier,
     MLPRegressor,
+    GeneticFeatureSelector,
+    GeneticRegressionSelector,
     KMeans,
     AgglomerativeClustering,
     DBSCAN,
@@ -86,11 +92,20 @@ def default_key(problem: Problem) -> str:
 
 
 def configured(algorithm: type[Estimator], assignments: Iterable[str]) -> Estimator:
-    """An estimator from settings typed as ``NAME=VALUE``."""
-    settings = {}
+    """An estimator from settings typed as ``NAME=VALUE``, or ``estimator__NAME=VALUE``."""
+    settings, inner = {}, []
     for assignment in assignments:
         name, equals, text = assignment.partition("=")
         if not equals:
             raise InputError(msg("Write a setting as NAME=VALUE, not '{text}'.", text=assignment))
-        settings[name.strip()] = algorithm.parameter(name.strip()).parse(text)
-    return algorithm(**settings)
+        if name.strip().startswith(INNER) and issubclass(algorithm, Nesting):
+            inner.append(assignment.strip().removeprefix(INNER))
+        else:
+            settings[name.strip()] = algorithm.parameter(name.strip()).parse(text)
+    estimator = algorithm(**settings)
+    if inner and isinstance(estimator, Nesting):
+        base = estimator.base()
+        named = [assignment.partition("=")[0].strip() for assignment in inner]
+        typed = configured(type(base), inner).get_params()
+        estimator.estimator = base.set_params(**{name: typed[name] for name in named})
+    return estimator
