@@ -124,6 +124,7 @@ def _pairs(X: Matrix, linkage: str, metric: str) -> Pairs:
         linkage=LINKAGES.index(linkage),
         nearest=np.zeros(n, np.int32),
         gaps=np.full(n, np.inf),
+        fetched=np.empty((2, n)),
         links=np.zeros(n + 2, np.int32),
         bounds=np.full(n, np.inf),
         heap=rows.astype(np.int32),

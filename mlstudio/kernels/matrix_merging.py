@@ -36,6 +36,8 @@ class Pairs(NamedTuple):
     """Each group's first nearest group, until a merge puts that in doubt."""
     gaps: Vector
     """The distance to it."""
+    fetched: Matrix
+    """Room for two groups' distances to the living."""
     links: Ints
     """The chain, with its length at the end; or each group's partner."""
     bounds: Vector
@@ -81,21 +83,45 @@ def _merged(linkage: int, a: float, b: float, ab: float, na: float, nb: float, n
 
 @inner
 def _merge(pairs: Pairs, a: Index, b: Index, turn: Index, edges: Out[Matrix]) -> None:
+    """The distances are fetched in loops of their own, which keep many loads in flight."""
     a, b, D, sizes = min(a, b), max(a, b), pairs.distances, pairs.sizes
-    height, na, nb, kept = D[_at(pairs, a, b)], float(sizes[a]), float(sizes[b]), 0
+    height, na, nb = D[_at(pairs, a, b)], float(sizes[a]), float(sizes[b])
     edges[turn, 0], edges[turn, 1], edges[turn, 2] = a, b, height
+    living, to_a, to_b = pairs.living[: len(sizes) - turn - 1], pairs.fetched[0], pairs.fetched[1]
+    for place in range(_place(living, a), len(living)):
+        living[np.uint64(place)] = pairs.living[np.uint64(place + 1)]
+    _fetch(pairs, a, living, to_a)
+    _fetch(pairs, b, living, to_b)
     gap, nearest = np.inf, _UNKNOWN
-    for i in pairs.living[: len(sizes) - turn]:
-        pairs.living[np.uint64(kept)] = i
-        kept += i != a
-        if i != a and i != b:
-            to_a, to_b, n = D[_at(pairs, i, a)], D[_at(pairs, i, b)], sizes[np.uint32(i)]
-            new = D[_at(pairs, i, b)] = _merged(pairs.linkage, to_a, to_b, height, na, nb, n)
-            if min(to_a, to_b, new) <= pairs.gaps[np.uint32(i)]:
-                pairs.nearest[i] = _UNKNOWN
+    for place, i in enumerate(living):
+        if i != b:
+            old_a, old_b, own = to_a[np.uint64(place)], to_b[np.uint64(place)], np.uint32(i)
+            new = _merged(pairs.linkage, old_a, old_b, height, na, nb, sizes[own])
+            D[_at(pairs, i, b)] = new
+            if min(old_a, old_b, new) <= pairs.gaps[own]:
+                pairs.nearest[own] = _UNKNOWN
             if new < gap:
                 gap, nearest = new, i
     sizes[a], sizes[b], pairs.gaps[b], pairs.nearest[b] = 0, na + nb, gap, nearest
+
+
+@inlined
+def _place(rising: Ints, group: Index) -> int:
+    low, high = 0, len(rising)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if rising[middle] < group else (low, middle)
+    return low
+
+
+@inlined
+def _fetch(pairs: Pairs, own: Index, living: Ints, out: Out[Vector]) -> None:
+    """The distances from one group to these. That to itself is left undefined."""
+    D, offsets, split = pairs.distances, pairs.offsets, np.uint64(_place(living, own))
+    for place in range(split):
+        out[place] = D[np.uint64(offsets[np.uint32(living[place])] + own)]
+    for place in range(split, np.uint64(len(living))):
+        out[place] = D[np.uint64(offsets[np.uint32(own)] + living[place])]
 
 
 @kernel
@@ -115,9 +141,11 @@ def meet_rows(pairs: Pairs, start: int, stop: int) -> None:
 def _nearest(pairs: Pairs, own: Index, turn: Index) -> Index:
     if pairs.nearest[own] == _UNKNOWN:
         gap, nearest = np.inf, _UNKNOWN
-        for i in pairs.living[: len(pairs.sizes) - turn]:
-            if i != own and pairs.distances[_at(pairs, own, i)] < gap:
-                gap, nearest = pairs.distances[_at(pairs, own, i)], i
+        living, distances = pairs.living[: len(pairs.sizes) - turn], pairs.fetched[0]
+        _fetch(pairs, own, living, distances)
+        for place in range(len(living)):
+            if distances[place] < gap and living[place] != own:
+                gap, nearest = distances[place], living[place]
         pairs.gaps[own], pairs.nearest[own] = gap, nearest
     return pairs.nearest[own]
 
