@@ -79,19 +79,30 @@ class Reading:
         return read_table(path, **self.roles(target), **asdict(self.options))
 
 
-def reads_table(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's ``reading`` parameter with one option for each field of it."""
-    shared = inspect.signature(Reading).parameters
-    own = [p for name, p in inspect.signature(command).parameters.items() if name != "reading"]
+Command = Callable[..., None]
 
-    @wraps(command)
-    def with_options(**given: Any) -> None:
-        command(reading=Reading(**{name: given.pop(name) for name in shared}), **given)
 
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
-    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_options.__annotations__ = {p.name: p.annotation for p in parameters}
-    return with_options
+def option_group(group: str, fields: type) -> Callable[[Command], Command]:
+    """A decorator that replaces a command's parameter with one option for each field of it."""
+    shared = inspect.signature(fields).parameters
+
+    def decorate(command: Command) -> Command:
+        own = [p for name, p in inspect.signature(command).parameters.items() if name != group]
+
+        @wraps(command)
+        def with_options(**given: Any) -> None:
+            values = fields(**{name: given.pop(name) for name in shared})
+            command(**{group: values}, **given)
+
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+        with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_options.__annotations__ = {p.name: p.annotation for p in parameters}
+        return with_options
+
+    return decorate
+
+
+reads_table = option_group("reading", Reading)
 
 
 def with_seed(assignments: list[str] | None, seed: int | None) -> list[str]:

@@ -41,7 +41,7 @@ def matched_rows(table: Table, features: Sequence[Feature], notices: list[Messag
         if not feature.is_categorical:
             columns.append(_numbers(column, feature))
             continue
-        codes, unseen = _codes(column, feature.levels)
+        codes, unseen = matched_codes(column, feature.levels)
         columns.append(codes)
         if set(unseen) - set(GAP_MARKS):
             template = (
@@ -56,7 +56,7 @@ def matched_targets(column: Column, target: Target) -> NDArray[Any]:
     """A class that is new to the model gets the code after the last. If all are new, it refuses."""
     if target.problem == "regression":
         return target_numbers(column)
-    codes, unseen = _codes(column, target.classes)
+    codes, unseen = matched_codes(column, target.classes)
     if unseen and np.isnan(codes).all():
         template = "The labels {labels} in '{name}' do not match the model's classes, {classes}."
         classes = listing(target.classes)
@@ -71,7 +71,7 @@ def _numbers(column: Column, feature: Feature) -> Vector:
     return with_kind(column, feature.kind).numbers()
 
 
-def _codes(column: Column, known: Sequence[Label]) -> tuple[Vector, list[str]]:
+def matched_codes(column: Column, known: Sequence[Label]) -> tuple[Vector, list[str]]:
     """Each row's position in ``known`` or NaN, and the values that are not in it.
 
     A column of "1", "2" and "other" is categorical, but new rows with only 1 and 2 look numeric.

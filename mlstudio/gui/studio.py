@@ -18,6 +18,8 @@ from mlstudio.gui.panels.sidebar import Sidebar
 from mlstudio.gui.panels.transport import Transport
 from mlstudio.gui.saving import Saving
 from mlstudio.gui.state.document import Document
+from mlstudio.gui.state.history import History
+from mlstudio.gui.state.holdout import Holdout
 from mlstudio.gui.state.setup import Setup
 from mlstudio.gui.state.sources import Import
 from mlstudio.gui.state.trainer import Trainer
@@ -33,7 +35,9 @@ class Studio(QWidget):
         super().__init__()
         self._document = document
         self.setup = Setup(document)
+        self.holdout = Holdout(document, self.setup)
         self.trainer = Trainer(document, self.setup)
+        self.history = History(document, self.setup, self.trainer)
         self.viewer = Viewer(document, self.trainer)
         self.saving = Saving(self, document, self.trainer)
         self.viewer.failed.connect(self.failed)
@@ -46,7 +50,7 @@ class Studio(QWidget):
         yield
         self.sidebar = Sidebar(document, setup, trainer)
         self.sidebar.form.validation_wanted.connect(self._ask_for_validation)
-        self.transport, self.runs = Transport(trainer), Runs(setup, trainer)
+        self.transport, self.runs = Transport(trainer), Runs(setup, self.history)
         yield
         self.model_tab = ModelTab(document, trainer, self.viewer)
         yield

@@ -2,29 +2,26 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mlstudio.algorithms.base import Estimator
 from mlstudio.core.errors import InputError
-from mlstudio.core.messages import Message, listing, msg
-from mlstudio.core.steps import finish
+from mlstudio.core.messages import Message, msg
 from mlstudio.data.dataset import Dataset, sample_rows
-from mlstudio.data.splitting import assign_folds, hold_out
 from mlstudio.kernels.arrays import Ints, Longs
 from mlstudio.kernels.team import parallel_map
 from mlstudio.models.base import NOISE
 from mlstudio.models.fitted import FittedModel
 from mlstudio.models.scores import score_of
 from mlstudio.models.silhouette import clustered_silhouettes
+from mlstudio.workflow.folds import fit_fold, trivial_guess, trivial_outcome
+from mlstudio.workflow.metrics import Outcome
 from mlstudio.workflow.run import ROWS_FOR_CURVES, Frame, Run, score_on
+from mlstudio.workflow.schemes import Plan, Scheme, splits
 
-FOLDS = 5
-LARGE_TABLE = 20_000
-"""With more rows, one hold-out is precise enough."""
-HELD_SHARE = 0.2
 _POINTS_ON_A_CURVE = 60
 _ROWS_FOR_SILHOUETTE = 5000
 
@@ -45,7 +42,7 @@ class Headline:
 
 
 def split_for_testing(data: Dataset) -> tuple[Longs, Longs]:
-    return hold_out(data, HELD_SHARE, np.random.default_rng(0))
+    return splits(Scheme("holdout"), data)[0]
 
 
 def assess(frame: Frame, test: Dataset | None = None) -> Iterator[Headline]:
@@ -63,9 +60,8 @@ def assess(frame: Frame, test: Dataset | None = None) -> Iterator[Headline]:
     if test is not None:
         method = msg("On the {n:# test row|# test rows}", n=len(test))
         headline = replace(headline, held_out_curve=_curve(frame, test), method=method)
-        yield _scored(
-            headline, data, test.y, model.predict(test.X), _trivial(data, data.y, len(test))
-        )
+        trivial = trivial_guess(data.problem, data.y, len(test))
+        yield _scored(headline, data, test.y, model.predict(test.X), trivial)
         return
     yield headline
     try:
@@ -75,36 +71,28 @@ def assess(frame: Frame, test: Dataset | None = None) -> Iterator[Headline]:
 
 
 def _cross_validate(estimator: Estimator, data: Dataset, headline: Headline) -> Iterator[Headline]:
-    if len(data) <= FOLDS:
-        raise InputError(msg("That takes more than {n} rows.", n=FOLDS))
-    if len(data) > LARGE_TABLE:
-        splits = [split_for_testing(data)]
-        method = msg("On {n:,} rows held out from a second fit", n=len(splits[0][1]))
-    else:
-        folds = assign_folds(data, FOLDS, np.random.default_rng(0))
-        splits = [(np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in range(FOLDS)]
-        method = msg("{n}-fold cross-validation", n=FOLDS)
-    curve: dict[int, float] = {}
+    """By the default scheme, so the score is the one that an evaluation gives."""
+    if len(data) <= (least := Scheme().folds):
+        raise InputError(msg("That takes more than {n} rows.", n=least))
+    plan = Plan.of(Scheme(), replace(data, notices=()))
+    first, curve = plan.splits[0], dict[int, float]()
 
-    def predict_fold(split: tuple[Longs, Longs]) -> NDArray[Any]:
-        known, held = data.take(split[0]), data.take(split[1])
-        if data.problem == "classification" and known.y.min() == known.y.max():
-            return _trivial(data, known.y, len(held))
-        if split is not splits[0]:
-            return finish(estimator.training(known)).predict(held.X)
+    def watched(known: Dataset) -> FittedModel:
         frame = Run(estimator, known).advance(np.inf)
-        curve.update(_curve(frame, held))
+        curve.update(_curve(frame, data.take(first[1])))
         assert frame.moments[-1].model is not None
-        return frame.moments[-1].model.predict(held.X)
+        return frame.moments[-1].model
 
-    predicted = [predict_fold(splits[0])]
-    headline = replace(headline, held_out_curve=curve, notices=_rare_classes(data))
-    if len(splits) > 1:
+    fit = partial(fit_fold, estimator, data, probabilities=False)
+    folds = [fit(first, train=watched)]
+    headline = replace(headline, held_out_curve=curve, notices=plan.notices)
+    if len(plan.splits) > 1:
         yield headline
-    predicted += parallel_map(predict_fold, splits[1:])
-    truth = np.concatenate([data.y[held] for _, held in splits])
-    trivial = np.concatenate([_trivial(data, data.y[known], len(held)) for known, held in splits])
-    yield _scored(replace(headline, method=method), data, truth, np.concatenate(predicted), trivial)
+    folds += parallel_map(fit, plan.splits[1:])
+    whole = Outcome.joined([fold.outcome for fold in folds])
+    trivial = np.concatenate([trivial_outcome(data, split).predicted for split in plan.splits])
+    headline = replace(headline, method=plan.description)
+    yield _scored(headline, data, whole.truth, whole.predicted, trivial)
 
 
 def _scored(
@@ -112,19 +100,6 @@ def _scored(
 ) -> Headline:
     score, baseline = (score_of(data.problem, truth, guess) for guess in (predicted, trivial))
     return replace(headline, score=score, baseline=baseline)
-
-
-def _trivial(data: Dataset, known: NDArray[Any], n_rows: int) -> NDArray[Any]:
-    """Always the largest class, or always the mean, of the known answers."""
-    return np.full(n_rows, np.bincount(known).argmax() if data.n_classes else known.mean())
-
-
-def _rare_classes(data: Dataset) -> tuple[Message, ...]:
-    if data.problem != "classification":
-        return ()
-    alone = [data.target.classes[c] for c in np.flatnonzero(data.class_counts() == 1)]
-    template = "{names}: a class with only 1 row cannot be predicted when that row is held out."
-    return (msg(template, names=listing(alone)),) if alone else ()
 
 
 def _curve(frame: Frame, rows: Dataset) -> Curve:

@@ -1,0 +1,38 @@
+"""How rows are held out. Evaluate, Tune and Compare share it, so their scores can be compared."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from mlstudio.gui.state.document import Document
+from mlstudio.gui.state.setup import Setup
+from mlstudio.workflow.planning import plan_for
+from mlstudio.workflow.schemes import Plan, Scheme
+
+
+class Holdout(QObject):
+    changed = Signal()
+
+    def __init__(self, document: Document, setup: Setup) -> None:
+        super().__init__(document)
+        self._document, self._setup = document, setup
+        self.scheme = Scheme()
+        document.opened.connect(lambda: self.adopt(Scheme()))
+
+    def set(self, **fields: Any) -> None:
+        self.adopt(replace(self.scheme, **fields))
+
+    def adopt(self, scheme: Scheme) -> None:
+        if scheme != self.scheme:
+            self.scheme = scheme
+            self.changed.emit()
+
+    def planner(self) -> Callable[[], Plan]:
+        """Makes the plan for the table and scheme of this moment. Call the result on a worker."""
+        table, setup = self._document.table, self._setup
+        assert table is not None
+        validation = setup.validation if setup.estimator().uses_validation_rows() else None
+        return partial(plan_for, self.scheme, table, validation=validation)
