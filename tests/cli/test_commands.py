@@ -143,7 +143,7 @@ run = application.Application.run
 def watch(self):
     def look():
         studio = self.window.studio
-        if studio and studio.viewer.picture and "kmeans" in studio.trainer.results:
+        if studio and studio.viewer.picture and "kmeans" in studio.history.latest():
             print(studio.model_tab.legend.accessibleName(), studio.sidebar.target.currentText())
             self.window.close()
             timer.stop()

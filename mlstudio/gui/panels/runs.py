@@ -2,42 +2,55 @@
 
 from functools import partial
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from mlstudio.algorithms.catalog import KEYS
+from mlstudio.gui.state.history import History
 from mlstudio.gui.state.setup import Setup
-from mlstudio.gui.state.trainer import Trainer
-from mlstudio.gui.text import score_text, tooltip, tr
+from mlstudio.gui.text import score_text, tooltip, tr, without_mnemonics
 from mlstudio.gui.widgets import STRETCH, button, row
 
-_MOST = 5
+_GAP = 5
+_LONGEST_NAME = 20
 
 
 class Runs(QWidget):
-    """A click goes back to that run's algorithm and settings."""
+    """A click goes back to that run. The newest chips are shown, as many as fit whole."""
 
-    def __init__(self, setup: Setup, trainer: Trainer) -> None:
+    def __init__(self, setup: Setup, history: History) -> None:
         super().__init__()
-        self._setup, self._trainer = setup, trainer
+        self._setup, self._history = setup, history
         self.chips: dict[str, QPushButton] = {
             key: button("", partial(self._restore, key), "chip") for key in KEYS
         }
-        self.setLayout(row(STRETCH, *self.chips.values(), spacing=5))
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setLayout(row(STRETCH, *self.chips.values(), spacing=_GAP))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         for chip in self.chips.values():
             chip.setCheckable(True)
             chip.hide()
-        trainer.changed.connect(self._refresh)
+        history.changed.connect(self._refresh)
+        setup.changed.connect(self._refresh)
 
     def _restore(self, key: str) -> None:
-        self._setup.adopt(self._trainer.results[key][0])
+        self._history.restore(self._history.latest()[key])
 
     def _refresh(self) -> None:
-        results = dict(list(self._trainer.results.items())[-_MOST:])
+        latest, room, shown = self._history.latest(), self.width(), set()
+        for key, record in reversed(latest.items() if len(latest) > 1 else ()):
+            chip, estimator = self.chips[key], record.estimator
+            name = " ".join(record.name.split())[:_LONGEST_NAME] or tr(estimator.title)
+            chip.setText(
+                without_mnemonics(f"{name}  {score_text(record.score, estimator.problem)}")
+            )
+            chip.setToolTip(tooltip(repr(estimator)))
+            chip.setChecked(key == self._setup.key)
+            chip.ensurePolished()
+            room -= chip.sizeHint().width() + _GAP
+            if room >= 0:
+                shown.add(key)
         for key, chip in self.chips.items():
-            chip.setVisible(key in results and len(results) > 1)
-            if key in results:
-                estimator, score = results[key]
-                chip.setText(f"{tr(estimator.title)}  {score_text(score, estimator.problem)}")
-                chip.setToolTip(tooltip(repr(estimator)))
-                chip.setChecked(key == self._setup.key)
+            chip.setVisible(key in shown)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._refresh()

@@ -6,7 +6,6 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from mlstudio.algorithms.base import Estimator
 from mlstudio.core.messages import Message
 from mlstudio.data.table import Table
 from mlstudio.gui.state.document import Document
@@ -14,6 +13,7 @@ from mlstudio.gui.state.setup import Setup
 from mlstudio.gui.worker import Worker
 from mlstudio.models.fitted import FittedModel
 from mlstudio.workflow.headline import Headline, assess
+from mlstudio.workflow.history import seeded
 from mlstudio.workflow.run import Frame
 from mlstudio.workflow.stage import Stage, Staging
 from mlstudio.workflow.take import Take, Update
@@ -26,6 +26,8 @@ class Trainer(QObject):
     """The former run stays on screen until the next has something to show, so nothing flickers."""
 
     changed = Signal()
+    scored = Signal(object)
+    """The run on screen has its score. Gives the run's ``Staging``."""
 
     def __init__(self, document: Document, setup: Setup) -> None:
         super().__init__(document)
@@ -41,8 +43,6 @@ class Trainer(QObject):
         self.headline: Headline | None = None
         self.error: Message | None = None
         self.playing = False
-        self.results: dict[str, tuple[Estimator, float]] = {}
-        """The last scored run of each algorithm on this table."""
         self._take: Take | None = None
         """The take that is being trained or that was, unless the settings have changed since."""
         self._shown: Take | None = None
@@ -157,7 +157,7 @@ class Trainer(QObject):
         assert table is not None
         validation = setup.validation if estimator.uses_validation_rows() else None
         staging = Staging(table, estimator.problem, setup.hold_out, validation)
-        return Take(staging, estimator, self.stage)
+        return Take(staging, seeded(estimator), self.stage)
 
     def _clear(self) -> None:
         self.stage = self.frame = self.headline = self._shown = self._table = None
@@ -165,7 +165,6 @@ class Trainer(QObject):
     def _table_changed(self) -> None:
         if self._table is not self._document.table:
             first, self._table = self._table is None, self._document.table
-            self.results = {}
             self._settings_changed(first)
 
     def _settings_changed(self, first: bool = False) -> None:
@@ -237,7 +236,7 @@ class Trainer(QObject):
     def _scored(self, take: Take, headline: Headline) -> None:
         self.headline = headline
         if headline.score is not None:
-            self.results[take.estimator.key] = take.estimator, headline.score
+            self.scored.emit(take.staging)
         self.changed.emit()
 
     def _scoring_failed(self, message: Message) -> None:
