@@ -11,7 +11,7 @@ from mlstudio.core.steps import Step, finish
 from mlstudio.data.inputs import training_data
 from mlstudio.data.splitting import assign_folds
 from mlstudio.models.prototypes import Prototypes
-from mlstudio.workflow import headline, run
+from mlstudio.workflow import headline, run, schemes
 from mlstudio.workflow.run import Run
 from tests.support import mixed_frame
 
@@ -89,5 +89,5 @@ def test_tiny_large_and_lopsided_tables(monkeypatch):
     assert str(tiny.method) == "No rows can be held out. That takes more than 5 rows."
     lopsided = replace(data, y=(np.arange(len(data)) == 0).astype(np.int32))
     assert final_headline(mlstudio.SVC(), lopsided).score == pytest.approx(399 / 400)
-    monkeypatch.setattr(headline, "LARGE_TABLE", 300)
+    monkeypatch.setattr(schemes, "LARGE_TABLE", 300)
     assert "On 80 rows held out" in str(final_headline(mlstudio.SVC(), data).method)
