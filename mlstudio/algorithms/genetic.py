@@ -36,7 +36,7 @@ _SHARE_OF_SEARCH = 0.9
 def _follower(problem: Problem) -> Any:
     return choice(
         "knn",
-        Titles(problem, lambda algorithm: not issubclass(algorithm, _Genetic)),
+        Titles(problem, lambda algorithm: not issubclass(algorithm, GeneticSearch)),
         also=(Estimator,),
         label="Then train",
         help="The algorithm that learns from the chosen features. Each fold repeats the search.",
@@ -49,7 +49,9 @@ def _cost(label: str, help_: str) -> Any:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class _Genetic(Nesting):
+class GeneticSearch(Nesting):
+    """What the selectors for classes and for numbers share."""
+
     key = "genetic"
     title = "Genetic feature selection"
     family = "Feature selection"
@@ -332,7 +334,7 @@ def _note(count: int, generation: Generation) -> Message:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class GeneticFeatureSelector(_Genetic, Classifier):
+class GeneticFeatureSelector(GeneticSearch, Classifier):
     """Breeds sets of features for kNN, and keeps those that the fittest share.
 
     An individual has a bit for each column. Its fitness is 1 / (C1 * E + C2 * N), for N features
@@ -343,7 +345,7 @@ class GeneticFeatureSelector(_Genetic, Classifier):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class GeneticRegressionSelector(_Genetic, Regressor):
+class GeneticRegressionSelector(GeneticSearch, Regressor):
     """Breeds sets of features for kNN, and keeps those that the fittest share.
 
     As :class:`GeneticFeatureSelector`, where E is the sum of squared errors over the variance.

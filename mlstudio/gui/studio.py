@@ -52,11 +52,11 @@ class Studio(QWidget):
         self.sidebar.form.validation_wanted.connect(self._ask_for_validation)
         self.transport, self.runs = Transport(trainer), Runs(setup, self.history)
         yield
-        self.model_tab = ModelTab(document, trainer, self.viewer)
+        self.model_tab = ModelTab(document, setup, trainer, self.viewer)
         yield
         self.data_tab = DataTab(document, setup)
         yield
-        self.explain_tab = ExplainTab(Context(document, setup, self.viewer), trainer)
+        self.explain_tab = ExplainTab(Context(document, setup, self.viewer, self.saving), trainer)
         yield
         self.tabs, self._pages = QTabBar(expanding=False), QStackedWidget()
         pages = {
@@ -72,6 +72,10 @@ class Studio(QWidget):
         self.export_menu = QMenu(self)
         self.export_menu.addAction(tr("Save the model…"), self.saving.save_model)
         self.export_menu.addAction(tr("Export to ONNX…"), self.saving.export_onnx)
+        clusters = self.export_menu.addAction(
+            tr("Save the table with clusters…"), self.saving.save_clusters
+        )
+        trainer.changed.connect(lambda: clusters.setVisible(self.saving.has_clusters))
         self.export_button.setMenu(self.export_menu)
         top = row(self.tabs, (self.runs, 1), self.export_button)
         main = column(top, (self._pages, 1), self.transport, margin=(12, 6, 12, 10))

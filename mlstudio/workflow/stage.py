@@ -8,6 +8,7 @@ from mlstudio.algorithms.base import with_validation
 from mlstudio.algorithms.catalog import KEYS, algorithm_for
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, msg
+from mlstudio.data.chosen import is_optimistic
 from mlstudio.data.dataset import Dataset
 from mlstudio.data.preparing import dataset_from
 from mlstudio.data.schema import Problem
@@ -24,6 +25,11 @@ class Staging:
     problem: Problem
     hold_out: bool = False
     validation: Table | None = None
+
+    @property
+    def is_optimistic(self) -> bool:
+        """Whether the rows that give the held-out score helped to choose the features."""
+        return self.problem != "clustering" and is_optimistic(self.table, hold_out=self.hold_out)
 
 
 @dataclass(frozen=True, eq=False)

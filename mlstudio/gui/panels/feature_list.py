@@ -7,6 +7,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QListView, QWidget
 
+from mlstudio.data.chosen import NOT_CHOSEN
 from mlstudio.data.table import Column, Role
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.text import say, tr
@@ -52,7 +53,8 @@ class FeatureList(QAbstractListModel):
 
     def tick_all(self) -> None:
         """All but those that the studio left out for a reason."""
-        self._assign([c for c in self._columns if c.reason is None and c.kind != "text"], "feature")
+        free = (c for c in self._columns if c.reason in (None, *NOT_CHOSEN))
+        self._assign([c for c in free if c.kind != "text"], "feature")
 
     def tick_none(self) -> None:
         self._assign([c for c in self._columns if c.role == "feature"], "ignored")

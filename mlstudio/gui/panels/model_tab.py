@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from mlstudio.gui.panels.banner import Banner
 from mlstudio.gui.panels.brush import BrushBar
+from mlstudio.gui.panels.leak_warning import LeakWarning
 from mlstudio.gui.panels.notices import Notices
 from mlstudio.gui.panels.plane_bar import PlaneBar
 from mlstudio.gui.panels.score_card import ScoreCard
@@ -13,6 +14,7 @@ from mlstudio.gui.plots.curves import Curves
 from mlstudio.gui.plots.legend import Legend
 from mlstudio.gui.plots.model_plot import ModelPlot
 from mlstudio.gui.state.document import Document
+from mlstudio.gui.state.setup import Setup
 from mlstudio.gui.state.sources import Shape
 from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.state.viewer import Viewer
@@ -24,7 +26,7 @@ _POLL_MS = 200
 
 
 class ModelTab(QWidget):
-    def __init__(self, document: Document, trainer: Trainer, viewer: Viewer) -> None:
+    def __init__(self, document: Document, setup: Setup, trainer: Trainer, viewer: Viewer) -> None:
         super().__init__()
         self._document, self._trainer, self._viewer = document, trainer, viewer
         self.shape_form = ShapeForm(document)
@@ -34,7 +36,8 @@ class ModelTab(QWidget):
         self.fit_button = IconButton("corners-out", tr("Show all rows"), self.plot.fit)
         self.legend, self.caption = Legend(viewer), ShortLabel(role="muted")
         self.message = Banner(self.plot, top=24, closable=False)
-        self.score_card, self.curves = ScoreCard(trainer), Curves(trainer)
+        self.score_card = ScoreCard(trainer, LeakWarning(document, setup))
+        self.curves = Curves(trainer)
         self.notices = Notices(document, trainer)
 
         tools = row((self.plane_bar, 1), self.brush_bar, self.fit_button)

@@ -66,6 +66,9 @@ class ChoiceEditor(Editor):
 
     def show_value(self, value: Any) -> None:
         super().show_value(value)
+        title = getattr(value, "title", "") if hasattr(value, "get_params") else ""
+        self.chooser.setPlaceholderText(tr(title) if title else tr("As given"))
+        self.chooser.setToolTip(tooltip(repr(value)) if title else "")
         self.chooser.offer(self._words(), value if self.parameter.is_named(value) else object())
         measure = self.fontMetrics().horizontalAdvance
         room = _ROW_WIDTH - measure(self._name) - (8 if self.reset_button.isHidden() else 26)

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QFrame
 
+from mlstudio.gui.panels.leak_warning import LeakWarning
 from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.text import say, score_text, tr
 from mlstudio.gui.widgets import column, heading, label, styled
@@ -21,10 +22,10 @@ _BASELINES = {
 class ScoreCard(QFrame):
     """While a new score is worked out, the last one stays, greyed, so that dragging is calm."""
 
-    def __init__(self, trainer: Trainer) -> None:
+    def __init__(self, trainer: Trainer, leak: LeakWarning) -> None:
         super().__init__()
         styled(self, "card")
-        self._trainer, self._problem = trainer, ""
+        self._trainer, self._problem, self.leak = trainer, "", leak
         self.title, self.score = heading(""), label("–", "display")
         self.baseline, self.method = label(" ", wrap=True), label(" ", "muted", wrap=True)
         self.setLayout(
@@ -33,6 +34,7 @@ class ScoreCard(QFrame):
                 self.score,
                 self.baseline,
                 self.method,
+                leak,
                 spacing=1,
                 margin=(14, 10, 14, 10),
             )
@@ -58,6 +60,7 @@ class ScoreCard(QFrame):
         self.score.setEnabled(settled and trainer.is_at_end)
         self.baseline.setEnabled(settled and trainer.is_at_end)
         self.method.setText(self._method())
+        self.leak.show_for(trainer.stage.staging if trainer.stage else None)
 
     def _method(self) -> str:
         trainer, headline = self._trainer, self._trainer.headline

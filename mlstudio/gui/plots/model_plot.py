@@ -158,7 +158,10 @@ class ModelPlot(Plot):
         count, steps, _ = picture.trails.shape
         joined = np.arange(1, count * steps + 1) % steps > 0
         self._trails.setData(*picture.trails.reshape(-1, 2).T, connect=joined)
-        brushes = [pg.mkBrush(class_colour(index)) for index in range(count)]
+        model = picture.request.model
+        classes = model.learned.landmark_classes() if model else None
+        groups = range(count) if classes is None else classes.tolist()
+        brushes = [pg.mkBrush(class_colour(index)) for index in groups]
         places, colours = picture.trails[:, -1], theme().colours
         self._halos.setData(pos=places, brush=colours.card, pen=pg.mkPen(colours.ink, width=1.5))
         self._landmarks.setData(pos=places, brush=brushes)
