@@ -108,7 +108,8 @@ class Learner:
         X, targets, order = examples
         updates = _ROWS_IN_AN_UPDATE / self.rule.batch_size if rate else 0
         work = max(len(self.weights), _LEAST_WORK_PER_ROW) * (1 + updates)
-        size, loss = max(1, int(_WORK_PER_CALL / work) // FLOATS) * FLOATS, 0.0
+        size, loss = math.ceil(_WORK_PER_CALL / work), 0.0
+        size = size // FLOATS * FLOATS or size
         for start in range(0, len(order), size):
             if start:
                 yield Step(progress)

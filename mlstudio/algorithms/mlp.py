@@ -162,9 +162,9 @@ class MLP(Estimator):
     )
     learning_rate: str = choice(
         "adaptive",
-        {"adaptive": "Slows when stuck", "constant": "Constant"},
+        {"adaptive": "Adaptive", "constant": "Constant"},
         label="Rate schedule",
-        help="Whether the rate is twice divided by 5 before a loss that has stalled ends training.",
+        help="Adaptive divides the rate by 5 when the loss stalls, twice, before training ends.",
         advanced=True,
     )
     max_iter: int = integer(

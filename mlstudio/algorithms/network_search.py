@@ -120,16 +120,17 @@ class Search:
             self._advance(epoch)
             loss = yield from learner.mean_loss(self._order(), self._progress, rate)
             metrics, result = yield from self._judge(loss)
+            if math.isfinite(result):
+                history.append(metrics)
+                yield self._step(metrics, epoch, msg("Epoch {n:,}", n=epoch))
             if math.isinf(result) or loss > _EXPLOSION * max(first, self._guess):
                 trouble = "diverged"
                 break
-            history.append(metrics)
             if result < best.result:
                 best = _State(learner.weights.copy(), result, metrics, epoch)
             stalled += 1
             if result < to_beat - schedule.tol:
                 stalled, to_beat = 0, result
-            yield self._step(metrics, epoch, msg("Epoch {n:,}", n=epoch))
             if stalled >= schedule.patience:
                 if slowdowns == schedule.slowdowns:
                     trouble = None

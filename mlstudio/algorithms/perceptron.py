@@ -15,7 +15,7 @@ from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.parameters import choice, flag, integer, number
 from mlstudio.core.steps import Step, Training
 from mlstudio.data.dataset import Dataset, sample_rows
-from mlstudio.kernels.arrays import Longs, Matrix
+from mlstudio.kernels.arrays import Ints, Longs, Matrix
 from mlstudio.kernels.perceptron import present
 from mlstudio.models.linear import Linear
 
@@ -169,7 +169,7 @@ def _epoch(units: _Units, order: Longs, epoch: int, progress: float) -> Iterator
         units.learn(order[first : first + size])
 
 
-def _failure(data: Dataset, classes: Longs, epochs: int, stalled: bool) -> Message:
+def _failure(data: Dataset, classes: Ints, epochs: int, stalled: bool) -> Message:
     what = msg("the two classes")
     if data.n_classes > 2:
         what = msg("{names} from the rest", names=listing(data.target.classes[c] for c in classes))

@@ -138,7 +138,7 @@ class Sizes(Parameter):
     def accepts(self, value: Any) -> bool:
         if not isinstance(value, Integral | tuple | list):
             return super().accepts(value)
-        given = value if isinstance(value, tuple | list) else [value]
+        given: Any = value if isinstance(value, tuple | list) else [value]
         whole = all(isinstance(size, Integral) and not isinstance(size, bool) for size in given)
         return whole and len(given) <= self.longest and all(0 < n <= self.high for n in given)
 

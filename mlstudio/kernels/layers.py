@@ -71,7 +71,7 @@ def forward(
                 for j in range(X.shape[1]):
                     values[j * BLOCK + i] = X[first + i, j]
             for layer in range(len(sizes)):
-                n_units, kind = np.int64(sizes[layer]), IDENTITY
+                n_units, kind = int(sizes[layer]), IDENTITY
                 if layer:
                     n_inputs = sizes[layer - 1] + 1
                     left, right = (weights, at, n_inputs, 1), (values, here, BLOCK)

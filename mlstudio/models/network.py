@@ -25,7 +25,7 @@ def with_derived(X: Matrix, products: IntMatrix, sines: Ints) -> Matrix:
         return X
     out = np.empty((len(X), X.shape[1] + len(products) + len(sines)))
     with np.errstate(over="ignore", invalid="ignore"):
-        for part in pieces(*out.shape, 2**18):
+        for part in pieces(len(out), out.shape[1], 2**18):
             x = X[part]
             derived = x[:, products[:, 0]] * x[:, products[:, 1]], np.sin(np.pi * x[:, sines])
             np.concatenate([x, *derived], axis=1, out=out[part])

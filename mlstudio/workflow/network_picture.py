@@ -1,7 +1,7 @@
 """A network as it is drawn: each unit's map over a plane, and the weights between the units."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -53,6 +53,10 @@ class Unit:
     dot_colours: list[Colour]
     links: list[tuple[Name, float]]
     """Its bias and the weights into it, largest first. For an input, the weights out of it."""
+    positions: list[int]
+    """Where those are in the network's weights."""
+    reach: float
+    """The size of the largest of them, as it was trained."""
 
 
 def as_network(learned: Linear | Network) -> Network:
@@ -75,9 +79,19 @@ def as_network(learned: Linear | Network) -> Network:
 
 
 class NetworkPicture:
-    def __init__(self, model: FittedModel, scene: Scene) -> None:
+    """``edits`` are weights to try in place of the trained ones, by position."""
+
+    def __init__(
+        self, model: FittedModel, scene: Scene, edits: Mapping[int, float] | None = None
+    ) -> None:
         assert isinstance(model.learned, Linear | Network)
-        self._model, self._scene, self._network = model, scene, as_network(model.learned)
+        self._scene, self._network = scene, as_network(model.learned)
+        self._trained = self._network.weights
+        if edits:
+            weights = self._trained.copy()
+            weights[list(edits)] = list(edits.values())
+            self._network = replace(self._network, weights=weights)
+        self.model = replace(model, learned=self._network)
         self._weights = self._network.layers()
         self.sizes: list[int] = self._network.sizes.tolist()
         self._edges = [
@@ -103,12 +117,9 @@ class NetworkPicture:
     def unit(self, place: Place) -> Unit:
         (depth, unit), scene = place, self._scene
         values = self._values(depth, slice(unit, unit + 1), _LARGE_CELLS)[0]
-        weights = self._weights[depth - 1][unit, :-1] if depth else self._weights[0][:, unit]
-        other = depth - 1 if depth else 1
-        order = np.argsort(-np.abs(weights), kind="stable")
-        links = [(self.name((other, int(j))), float(weights[j])) for j in order]
-        if depth:
-            links.insert(0, (msg("Bias"), float(self._weights[depth - 1][unit, -1])))
+        names, positions = self._links(place)
+        links = list(zip(names, self._network.weights[positions].tolist(), strict=True))
+        reach = float(np.abs(self._trained[positions]).max())
 
         rows = scene.sample(_MOST_DOTS)
         rows = rows[~np.isnan(scene.xs[rows] + scene.ys[rows])]
@@ -121,18 +132,34 @@ class NetworkPicture:
             for index in scene.colours[rows].tolist()
         ]
         low, high = float(values.min()), float(values.max())
-        name, target = self.name(place), self._model.target
+        name, target = self.name(place), self.model.target
         if depth == len(self._weights) and target.classes:
             name = f"{target.name}: {name}"
-        return Unit(name, self._map(place, values), low, high, dots, colours, links)
+        return Unit(
+            name, self._map(place, values), low, high, dots, colours, links, positions, reach
+        )
+
+    def _links(self, place: Place) -> tuple[list[Name], list[int]]:
+        depth, unit = place
+        layer = self._weights[max(0, depth - 1)]
+        start = sum(earlier.size for earlier in self._weights[: max(0, depth - 1)])
+        if depth:
+            positions = start + unit * layer.shape[1] + np.arange(layer.shape[1] - 1)
+        else:
+            positions = unit + layer.shape[1] * np.arange(len(layer))
+        order = np.argsort(-np.abs(self._trained[positions]), kind="stable")
+        names = [self.name((depth - 1 if depth else 1, other)) for other in order.tolist()]
+        if not depth:
+            return names, positions[order].tolist()
+        return [msg("Bias"), *names], [int(positions[-1]) + 1, *positions[order].tolist()]
 
     def name(self, place: Place) -> Name:
-        (depth, unit), network, target = place, self._network, self._model.target
+        (depth, unit), network, target = place, self._network, self.model.target
         if depth == len(self._weights):
             return str(target.classes[self._class_of(unit)]) if target.classes else target.name
         if depth:
             return msg("Unit {layer}.{unit}", layer=depth, unit=unit + 1)
-        inputs = self._model.encoding.inputs
+        inputs = self.model.encoding.inputs
         if unit < len(inputs):
             return inputs[unit].name
         if (derived := unit - len(inputs)) >= len(network.products):
@@ -152,7 +179,7 @@ class NetworkPicture:
         xs, ys = np.meshgrid(left + shares * (right - left), top - shares * (top - bottom))
         parts = []
         for part in pieces(xs.size, max(self.sizes), 2**20):
-            X = self._model.encoding.apply(plane.rows(xs.ravel()[part], ys.ravel()[part]))
+            X = self.model.encoding.apply(plane.rows(xs.ravel()[part], ys.ravel()[part]))
             if depth < len(self._weights):
                 values = network.outputs(X, depth)
             elif isinstance(network, ClassNetwork):
@@ -176,7 +203,7 @@ class NetworkPicture:
             return _tinted(np.where(signed[..., None] < 0, NEGATIVE, POSITIVE), strength)
         if scene.plane.shows_curve:
             return _area(position_in(values[0], self._edges[1]), 0)
-        if not self._model.target.classes:
+        if not self.model.target.classes:
             palette = number_colours()
             shades = position_in(values, scene.value_range) * (len(palette) - 1)
             return _tinted(palette[shades.astype(int)], np.full(values.shape, 0.8))

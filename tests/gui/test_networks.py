@@ -133,3 +133,24 @@ def test_restarts_and_annealing_are_compared_and_one_is_adopted(user):
     assert user.studio.sidebar.form.editors["annealing"].box.isChecked()
     shown = user.studio.trainer.frame.moments[-1].metrics["validation loss"]
     assert shown == min(row[2] for row in rows[6:])
+
+
+def test_a_weight_can_be_tried_without_changing_the_trained_model(user):
+    train(user, "Moons", layers="3")
+    page = explain(user, NetworkPage)
+    table, trained = page.card.weights, user.studio.trainer.model
+    before = trained.learned.weights.copy()
+    name, weight = table.figures.rows[1]
+    user.click(table.viewport(), table.visualRect(table.model().index(1, 0)).center())
+    user.slide(page.card.slider, 0.25 if weight > 0 else 0.75)
+    user.settle()
+    assert table.figures.rows[1][0] == name
+    assert (tried := table.figures.rows[1][1]) * weight < 0
+    shown = user.studio.viewer.picture.request.model.learned.weights
+    assert shown[shown != before].tolist() == [tried]
+    np.testing.assert_array_equal(trained.learned.weights, before)
+    assert "unchanged" in page.caption.text()
+    user.click(page.card.undo)
+    user.settle()
+    assert table.figures.rows[1][1] == weight
+    assert user.studio.viewer.picture.request.model is trained

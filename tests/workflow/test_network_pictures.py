@@ -37,6 +37,8 @@ def test_a_units_map_is_its_output_under_each_row():
     assert {str(name): w for name, w in unit.links[1:]} == {
         f"Unit 1.{j + 1}": second[1, j] for j in range(5)
     }
+    leaving = {str(name): weight for name, weight in picture.unit((0, 1)).links}
+    assert leaving == {f"Unit 1.{j + 1}": first[j, 1] for j in range(5)}
 
 
 def test_a_wide_layer_shows_the_stretch_that_it_is_scrolled_to():

@@ -15,9 +15,10 @@ from mlstudio.gui.explain.page import Context, Page
 from mlstudio.gui.text import tooltip, tr
 from mlstudio.gui.widgets import STRETCH, IconButton, ShortLabel, button, column, frame, label, row
 from mlstudio.models.base import Model
+from mlstudio.models.fitted import FittedModel
 from mlstudio.workflow.network_picture import NEGATIVE, POSITIVE, Layer, NetworkPicture, Place, Unit
 from mlstudio.workflow.opening_plane import opening_choice
-from mlstudio.workflow.scene import Scene
+from mlstudio.workflow.scene import Scene, Spotlight
 from mlstudio.workflow.subject import Subject
 
 _UNITS_OF_A_FIRST_LAYER = 4
@@ -30,6 +31,8 @@ class _Result:
     picked: Place | None
     unit: Unit
     """The picked one, or else the first output."""
+    altered: FittedModel | None
+    """The model with the weights that the user is trying, if there are any."""
 
 
 class NetworkPage(Page[_Result]):
@@ -42,9 +45,12 @@ class NetworkPage(Page[_Result]):
         self._firsts: dict[int, int] = {}
         self._asked: tuple[Scene | None, int] = None, 0
         self._n_rows = 0
+        self._edits: dict[int, float] = {}
+        self._model: FittedModel | None = None
+        """The one on screen, to which the edits belong."""
         self.diagram, self.card = Diagram(self._change_units), UnitCard()
         self.side = self.card
-        self.depth, self.caption = label(role="strong"), ShortLabel(role="muted")
+        self.layer_count, self.caption = label(role="strong"), ShortLabel(role="muted")
         self.remove_layer = IconButton("minus", tr("Remove a layer"), partial(self._deepen, -1))
         self.add_layer = IconButton("plus", tr("Add a layer"), partial(self._deepen, 1))
         for stepper in (self.remove_layer, self.add_layer):
@@ -57,7 +63,7 @@ class NetworkPage(Page[_Result]):
             chip.setCheckable(True)
             chip.setToolTip(tooltip(tr(MLP.parameter(name).help)))
         inputs = label(tr("More inputs"), "muted"), 2, *self.derived.values()
-        layers = self.remove_layer, self.add_layer, self.depth
+        layers = self.remove_layer, self.add_layer, self.layer_count
         self._tools = frame(row(*layers, STRETCH, *inputs, spacing=4))
         keys = label(tr("━ positive"), "muted"), label(tr("━ negative"), "muted")
         for key, colour in zip(keys, (POSITIVE, NEGATIVE), strict=True):
@@ -65,6 +71,8 @@ class NetworkPage(Page[_Result]):
         foot = row((self.caption, 1), *keys)
         self.setLayout(column(self._tools, (self.diagram, 1), foot, spacing=4))
 
+        self.card.edited.connect(self._edit)
+        self.card.undo.clicked.connect(self._undo)
         self.diagram.picked.connect(self._pick)
         self.diagram.scrolled.connect(self._scroll)
         self.diagram.resized.connect(self._follow_view)
@@ -78,22 +86,26 @@ class NetworkPage(Page[_Result]):
     def work(self, subject: Subject) -> Callable[[], Iterator[_Result]]:
         self._asked = scene, most = self.context.viewer.scene, self.diagram.capacity
         wanted, firsts, data = self._picked, dict(self._firsts), subject.stage.data
+        edits = dict(self._edits) if subject.model is self._model else {}
 
         def results() -> Iterator[_Result]:
-            fits = scene is not None and scene.data is data
-            picture = NetworkPicture(
-                subject.model, scene if scene and fits else Scene(data, opening_choice(data, None))
-            )
+            own = scene if scene and scene.data is data else Scene(data, opening_choice(data, None))
+            picture = NetworkPicture(subject.model, own, edits)
             sizes = picture.sizes
             exists = wanted and wanted[0] < len(sizes) and wanted[1] < sizes[wanted[0]]
             picked = wanted if exists else None
             unit = picture.unit(picked or (len(sizes) - 1, 0))
-            yield _Result(subject, picture.layers(most, firsts), picked, unit)
+            altered = picture.model if edits else None
+            yield _Result(subject, picture.layers(most, firsts), picked, unit, altered)
 
         return results
 
     def show_result(self, result: _Result) -> None:
         subject, last = result.subject, len(result.layers) - 1
+        if subject.model is not self._model:
+            self._model, self._edits = subject.model, {}
+        self.context.viewer.set_spotlight(result.altered and Spotlight(model=result.altered))
+        self.card.undo.setEnabled(result.altered is not None)
         self._n_rows = len(subject.data)
         self._tools.setVisible(isinstance(subject.estimator, MLP))
         self._show_settings()
@@ -104,7 +116,8 @@ class NetworkPage(Page[_Result]):
         self.card.show_unit(result.unit, is_input=depth == 0, is_probability=is_probability)
         metrics = subject.frame.moments[subject.position].metrics
         figures = " · ".join(f"{tr(name)} {value:.3g}" for name, value in metrics.items())
-        self.caption.setText(figures[:1].upper() + figures[1:])
+        trying = tr("Trying other weights; the trained model is unchanged.")
+        self.caption.setText(trying if result.altered else figures[:1].upper() + figures[1:])
 
     def _sizes(self) -> list[int]:
         """Those of the form, which may be ahead of the network on screen."""
@@ -114,7 +127,7 @@ class NetworkPage(Page[_Result]):
     def _show_settings(self) -> None:
         sizes, settings = self._sizes(), self.context.setup.estimator().get_params()
         self._tools.setEnabled("hidden_layer_sizes" in settings)
-        self.depth.setText(tr("{n:# hidden layer|# hidden layers}", n=len(sizes)))
+        self.layer_count.setText(tr("{n:# hidden layer|# hidden layers}", n=len(sizes)))
         self.remove_layer.setEnabled(bool(sizes))
         self.add_layer.setEnabled(len(sizes) < MOST_LAYERS)
         for index, (fewer, more) in enumerate(self.diagram.steppers):
@@ -142,6 +155,14 @@ class NetworkPage(Page[_Result]):
         if place is not None:
             (depth, unit), shown = place, self.diagram.layers[place[0]]
             self._firsts[depth] = min(unit, max(shown.first, unit - self.diagram.capacity + 1))
+        self.outdated.emit()
+
+    def _edit(self, position: int, weight: float) -> None:
+        self._edits[position] = weight
+        self.outdated.emit()
+
+    def _undo(self) -> None:
+        self._edits = {}
         self.outdated.emit()
 
     def _scroll(self, depth: int, first: int) -> None:
