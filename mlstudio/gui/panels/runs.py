@@ -40,12 +40,7 @@ class Runs(QWidget):
         for key, record in reversed(latest.items() if len(latest) > 1 else ()):
             chip, estimator = self.chips[key], record.estimator
             name = " ".join(record.name.split())[:_LONGEST_NAME] or tr(estimator.title)
-            text, stage = (
-                f"{name}  {score_text(record.score, estimator.problem)}",
-                self._trainer.stage,
-            )
-            if stage and estimator.problem != "clustering" and stage.staging.is_optimistic:
-                text = tr("{run} (optimistic)", run=text)
+            text = f"{name}  {score_text(record.score, estimator.problem)}"
             chip.setText(without_mnemonics(text))
             chip.setToolTip(tooltip(repr(estimator)))
             chip.setChecked(key == self._setup.key)
