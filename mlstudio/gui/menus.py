@@ -81,6 +81,13 @@ class Menus(QObject):
             menu, tr("&Export to ONNX…"), "Ctrl+E", lambda s: s.saving.export_onnx(), _has_model
         )
         self._add(menu, tr("Save the &table…"), "Ctrl+Shift+S", lambda s: s.saving.save_table())
+        self._add(
+            menu,
+            tr("Save the table with &clusters…"),
+            "Ctrl+Shift+K",
+            lambda s: s.saving.save_clusters(),
+            lambda s: s.saving.has_clusters,
+        )
         menu.addSeparator()
         menu.addAction(tr("&Quit"), QKeySequence("Ctrl+Q"), window.close)
 

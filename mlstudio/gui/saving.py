@@ -17,6 +17,7 @@ from mlstudio.gui.state.sources import Import
 from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.worker import Worker
+from mlstudio.workflow.cluster_report import with_clusters
 
 
 class Saving(QObject):
@@ -47,6 +48,27 @@ class Saving(QObject):
 
         name = f"{Path(table.name).stem}-edited.csv"
         ask_where_to_save(self._parent, tr("Save the table"), tr("CSV table"), name, write)
+
+    @property
+    def has_clusters(self) -> bool:
+        model = self._trainer.model
+        return model is not None and model.target.problem == "clustering"
+
+    def save_clusters(self) -> None:
+        """The table that the model on screen trained on, with each row's cluster."""
+        stage, model = self._trainer.stage, self._trainer.model
+        if stage is None or model is None or not self.has_clusters:
+            return
+        table = stage.staging.table
+        remark = "" if model.finished else tr("The model is unfinished.")
+
+        def write(path: Path) -> None:
+            self._write(
+                path, lambda: save_table(with_clusters(table, stage.data, model), path), remark
+            )
+
+        name, title = f"{Path(table.name).stem}-clusters.csv", tr("Save the table with clusters")
+        ask_where_to_save(self._parent, title, tr("CSV table"), name, write)
 
     def _write_model(
         self, title: str, kind: str, suffix: str, writer: Callable[[Estimator, Path], None]

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from mlstudio.algorithms.base import Estimator
+from mlstudio.gui.saving import Saving
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.setup import Setup
 from mlstudio.gui.state.viewer import Viewer
@@ -25,6 +26,7 @@ class Context:
     document: Document
     setup: Setup
     viewer: Viewer
+    saving: Saving
 
 
 class Page(QWidget, Generic[R]):

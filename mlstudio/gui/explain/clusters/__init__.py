@@ -1,0 +1,1 @@
+"""The Explain pages of k-means, hierarchical clustering and DBSCAN."""

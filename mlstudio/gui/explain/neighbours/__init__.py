@@ -1,0 +1,1 @@
+"""The Explain pages of k nearest neighbours."""
