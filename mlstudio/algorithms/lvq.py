@@ -85,7 +85,7 @@ class LVQClassifier(Classifier):
         "k-means",
         {"k-means": "k-means by class", "random": "Random rows"},
         also=(tuple, list),
-        label="First prototypes",
+        label="Start from",
         help="Where they start. Code may give a pair: points in original units, and their classes.",
     )
     shuffle: bool = flag(

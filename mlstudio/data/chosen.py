@@ -14,12 +14,18 @@ NOT_CHOSEN = (_ON_ALL_ROWS, _ON_TRAINING_ROWS)
 def without_features(table: Table, names: Collection[str], *, hold_out: bool) -> Table:
     """Leave out what a search rejected. With ``hold_out`` it did not see the test rows."""
     reason = _ON_TRAINING_ROWS if hold_out else _ON_ALL_ROWS
-    rejected = (column for column in table.features if column.name in names)
+    rejected = (
+        column for column in table.columns if column.name in names and column.role != "target"
+    )
     return table.with_column(*(replace(c, role="ignored", reason=reason) for c in rejected))
 
 
+def not_chosen(table: Table) -> tuple[str, ...]:
+    return tuple(column.name for column in table.columns if column.reason in NOT_CHOSEN)
+
+
 def before_selection(table: Table) -> Table:
-    rejected = (column for column in table.columns if column.reason in NOT_CHOSEN)
+    rejected = map(table.column, not_chosen(table))
     return table.with_column(*(replace(c, role="feature", reason=None) for c in rejected))
 
 

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from mlstudio.algorithms.base import Estimator
+from mlstudio.data.chosen import without_features
 from mlstudio.data.table import Table
 from mlstudio.models.fitted import FittedModel
 
@@ -36,6 +37,8 @@ class RunRecord:
     baseline: float | None = None
     optimistic: bool = False
     """Whether the settings or features were chosen by looking at the rows that gave the score."""
+    not_chosen: tuple[str, ...] = ()
+    """Of an optimistic run: the columns that a genetic search on those rows had left out."""
     honest_score: float | None = None
     """Of an optimistic run: the score from rows that the choice never saw."""
     seconds: float = 0
@@ -69,7 +72,7 @@ class RunRecord:
             table = table.with_target(self.target)
         if self.estimator.problem not in ("clustering", table.problem) and table.target:
             table = replace(table, chosen_problem=self.estimator.problem)
-        wanted = set(self.features)
+        table, wanted = without_features(table, self.not_chosen, hold_out=False), set(self.features)
         wrong = [
             replace(column, role="feature" if column.name in wanted else "ignored", reason=None)
             for column in table.columns

@@ -96,14 +96,20 @@ def _prototypes(report: PrototypeReport) -> Figures:
         ]
         rows.append([*counts, *map(_cell, features, place)])
     colours = dict(enumerate(map(class_colour, report.owners.tolist())))
-    return Figures(titles, rows, {2: ".0%"}, {1: int(report.won.max())}, colours=colours)
+    return Figures(
+        titles, rows, {2: ".0%"}, {1: int(report.won.max())}, colours=colours, stretch=-1
+    )
 
 
 def _working(report: PrototypeReport) -> Figures:
-    """The move of the winner, if there was one; else the distances, nearest first."""
+    """The move of the winner, if there was one, the largest first; else the distances, nearest first."""
     met, model = report.encounter, report.subject.model
     if met.moved is not None:
-        moves = zip(model.encoding.inputs, met.moved.T, strict=True)
+        inputs = model.encoding.inputs
+        farthest = np.argsort(
+            -np.abs(met.moved[2] - met.moved[1]) * model.encoding.factor, kind="stable"
+        )
+        moves = ((inputs[j], met.moved[:, j]) for j in farthest)
         rows = [[feature.name, *(_cell(feature, v) for v in values)] for feature, values in moves]
         return Figures((msg("Feature"), msg("Row x"), msg("Before p"), msg("After")), rows)
     order = sorted(range(len(met.distances)), key=lambda i: (i != met.winner, met.distances[i]))

@@ -41,6 +41,8 @@ class Runs(QWidget):
             chip, estimator = self.chips[key], record.estimator
             name = " ".join(record.name.split())[:_LONGEST_NAME] or tr(estimator.title)
             text = f"{name}  {score_text(record.score, estimator.problem)}"
+            if record.optimistic:
+                text = tr("{run} (optimistic)", run=text)
             chip.setText(without_mnemonics(text))
             chip.setToolTip(tooltip(repr(estimator)))
             chip.setChecked(key == self._setup.key)

@@ -28,6 +28,7 @@ _PAN_KEYS = {
     Qt.Key.Key_Up: (0, 1),
     Qt.Key.Key_Down: (0, -1),
 }
+_MANY_LANDMARKS = 60
 _ZOOM_KEYS = {Qt.Key.Key_Plus: 0.8, Qt.Key.Key_Equal: 0.8, Qt.Key.Key_Minus: 1.25}
 
 
@@ -163,8 +164,14 @@ class ModelPlot(Plot):
         groups = range(count) if classes is None else classes.tolist()
         brushes = [pg.mkBrush(class_colour(index)) for index in groups]
         places, colours = picture.trails[:, -1], theme().colours
-        self._halos.setData(pos=places, brush=colours.card, pen=pg.mkPen(colours.ink, width=1.5))
-        self._landmarks.setData(pos=places, brush=brushes)
+        outline = pg.mkPen(colours.ink, width=1.5)
+        if classes is None:
+            self._halos.setData(pos=places, brush=colours.card, pen=outline, symbol="o", size=20)
+            self._landmarks.setData(pos=places, brush=brushes, pen=None, symbol="+", size=14)
+        else:  # There are many to a class, so they are smaller and leave their trails in sight.
+            size = 15 if count <= _MANY_LANDMARKS else 10
+            self._halos.setData(pos=places, brush=colours.card, pen=None, symbol="d", size=size + 7)
+            self._landmarks.setData(pos=places, brush=brushes, pen=outline, symbol="d", size=size)
 
     def _place(self, event: QMouseEvent) -> tuple[QPointF, tuple[float, float]]:
         at = self.view.mapSceneToView(self.mapToScene(event.position().toPoint()))

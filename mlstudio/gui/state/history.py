@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
+from mlstudio.data.chosen import not_chosen
 from mlstudio.data.table import Table
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.setup import Setup
@@ -112,6 +113,8 @@ class History(QObject):
                 hold_out=staging.hold_out,
                 score=headline.score,
                 baseline=headline.baseline,
+                optimistic=staging.is_optimistic,
+                not_chosen=not_chosen(staging.table) if staging.is_optimistic else (),
                 seconds=frame.seconds,
                 outdated=not has_same_cells(staging.table, self._table),
                 model=frame.moments[-1].model,

@@ -13,6 +13,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QPen,
+    QTextOption,
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
@@ -24,7 +25,9 @@ from mlstudio.workflow.search_report import Population
 _LEFT, _GAP, _BAR, _FIGURE = 24, 12, 64, 38
 _LINE = 14
 """The height of a line of small text."""
-_LONGEST_NAME = 76
+_TALLEST_NAME, _MOST_NAMED = 92, 400
+_NARROWEST_NAMED, _FLAT = 10, 50
+"""Widths of a column: names stand upright from the first, and lie in two lines from the second."""
 _SMALLEST_RULED = 4
 _Align = Qt.AlignmentFlag
 
@@ -55,17 +58,16 @@ class BitMap(QWidget):
         """Where the bits are. The names above lie flat if they fit, and else stand upright."""
         width = self.width() - _LEFT - _GAP - _BAR - _FIGURE
         top = _LINE + 4
-        if self.population and self._names_stand(width / len(self.population.names)):
-            top = max(top, self._longest_name() + 6)
+        if self.population:
+            cell, longest = width / len(self.population.names), self._longest_name()
+            if _NARROWEST_NAMED <= cell < longest:
+                top = max(top, min(_TALLEST_NAME, longest) + 6) if cell < _FLAT else top + _LINE
         return QRectF(_LEFT, top, width, self.height() - top - 2)
 
     def _longest_name(self) -> int:
         assert self.population is not None
         advance = QFontMetrics(self._font).horizontalAdvance
-        return min(_LONGEST_NAME, max(map(advance, self.population.names)) + 2)
-
-    def _names_stand(self, cell_width: float) -> bool:
-        return _LINE - 4 <= cell_width < self._longest_name()
+        return max(advance(name) for name in self.population.names[:_MOST_NAMED]) + 6
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if (population := self.population) is None:
@@ -84,12 +86,14 @@ class BitMap(QWidget):
 
     def _paint_names(self, painter: QPainter, grid: QRectF, names: tuple[str, ...]) -> None:
         width = grid.width() / len(names)
-        if width < _LINE - 4:
+        if width < _NARROWEST_NAMED:
             text = tr("{n:,} features; point at one for its name", n=len(names))
             painter.drawText(QRectF(grid.left(), 0, grid.width(), _LINE), text)
             return
-        upright = self._names_stand(width)
-        room = grid.top() - 4 if upright else width
+        upright, height = width < min(_FLAT, self._longest_name()), grid.top() - 4
+        room = height if upright else width if height <= _LINE else 2 * width - 24
+        flat = QTextOption(_Align.AlignHCenter | _Align.AlignBottom)
+        flat.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         for j, name in enumerate(names):
             line = " ".join(name.split())
             text = painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, int(room))
@@ -99,7 +103,7 @@ class BitMap(QWidget):
                 painter.rotate(-90)
                 painter.drawText(QRectF(0, -_LINE, room + 2, 2 * _LINE), _Align.AlignVCenter, text)
             else:
-                painter.drawText(QRectF(-room / 2, -_LINE, room, _LINE), _Align.AlignCenter, text)
+                painter.drawText(QRectF(2 - width / 2, -height, width - 4, height), text, flat)
             painter.restore()
 
     def _cell_at(self, at: QPointF) -> tuple[int, int]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+from PySide6.QtWidgets import QSizePolicy
 
 from mlstudio.algorithms.base import Estimator
 from mlstudio.algorithms.genetic import GeneticSearch
@@ -21,7 +22,7 @@ from mlstudio.models.selection import Selection
 from mlstudio.workflow.search_report import SearchReport, report_search
 from mlstudio.workflow.subject import Subject
 
-_RANKING_WIDTH = 280
+_RANKING_WIDTH = 296
 
 
 class EvolutionPage(Page[SearchReport]):
@@ -37,8 +38,8 @@ class EvolutionPage(Page[SearchReport]):
         self.bit_map, self.wheel = BitMap(), Wheel()
         self.bit_map.picked.connect(self._show_individual)
         self.working = ShortLabel(role="muted")
-        self.fitness = Chart(tr("Fitness"), tr("generation"))
-        self.diversity = Chart(tr("Diversity"), tr("generation"))
+        self.fitness = Chart(tr("Fitness"))
+        self.diversity = Chart(tr("Diversity"))
         self.diversity.plot.y_axis.percent = True
         self.diversity.setToolTip(tooltip(tr("The share of bits in which two individuals differ.")))
         self.ranking = FigureTable(tr("Ranking of features"))
@@ -61,6 +62,8 @@ class EvolutionPage(Page[SearchReport]):
         ranking = frame(column(title, (self.ranking, 1), self.verdict, self.use_button))
         ranking.setFixedWidth(_RANKING_WIDTH)
         self.setLayout(row((search, 1), ranking, spacing=18))
+        # It has the whole width, and must not claim it from the pages that stand beside the plot.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     @classmethod
     def suits(cls, estimator: Estimator, model: Model) -> bool:
@@ -95,7 +98,7 @@ class EvolutionPage(Page[SearchReport]):
         self._individual = i = min(wanted, len(population.shares) - 1)
         names = [population.names[j] for j in np.flatnonzero(population.individuals[i])]
         text = tr(
-            "No. {place}: fitness 1 / ({c1:g} × {e} wrong + {c2:g} × {n} kept) = {fitness}, with {names}",
+            "No. {place}: 1 / ({c1:g} × {e} wrong + {c2:g} × {n} kept) = {fitness}, with {names}",
             place=i + 1,
             c1=search.error_cost,
             e=number_text(round(population.errors[i], 1)),
@@ -123,7 +126,7 @@ class EvolutionPage(Page[SearchReport]):
     def _show_ranking(self, report: SearchReport) -> None:
         rows = [(f.name, f.frequency, "✓" if f.chosen else "") for f in report.ranking]
         chosen = {i for i, feature in enumerate(report.ranking) if feature.chosen}
-        titles = msg("Feature"), msg("In the best"), msg("Kept")
+        titles = msg("Feature"), msg("Frequency"), msg("Kept")
         self.ranking.show_figures(Figures(titles, rows, {1: ".0%"}, {1: 1.0}, chosen))
         counts = {"n": len(chosen), "total": len(rows)}
         if len(chosen) == len(rows):
