@@ -12,17 +12,19 @@ import numpy as np
 
 from mlstudio.kernels.arrays import Longs, Matrix, Vector, Vector32
 from mlstudio.kernels.exponential import power_of_two
-from mlstudio.kernels.lanes import FLOATS, if_less, load, multiply_add, store, total
-from mlstudio.kernels.layers import BLOCK, IDENTITY, LOG2_E, RELU, TANH, activate
-from mlstudio.kernels.runtime import inlined, kernel
-from mlstudio.kernels.tiles import (
-    constant,
-    magnitude,
-    multiply,
+from mlstudio.kernels.lanes import (
+    FLOATS,
+    if_less,
+    load,
+    multiply_add,
     prefetch,
     square_root,
-    transpose_tile,
+    store,
+    total,
 )
+from mlstudio.kernels.layers import BLOCK, IDENTITY, LOG2_E, RELU, TANH, activate
+from mlstudio.kernels.runtime import inlined, kernel
+from mlstudio.kernels.tiles import constant, magnitude, multiply, transpose_tile
 
 ADAM, MOMENTUM, NESTEROV = range(3)
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-8

@@ -1,9 +1,9 @@
 """The perceptron's learning rule."""
 
 from mlstudio.kernels.arrays import Ints, Longs, Matrix, Out
+from mlstudio.kernels.lanes import prefetch
 from mlstudio.kernels.products import add_multiple, dot
 from mlstudio.kernels.runtime import kernel
-from mlstudio.kernels.tiles import prefetch
 
 _ROWS_AHEAD = 8
 

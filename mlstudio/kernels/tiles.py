@@ -1,22 +1,16 @@
-"""Matrix products and transposition in register tiles, for floats and doubles alike.
+"""Matrix products in register tiles, for floats and doubles alike, and transposition.
 
 A matrix here is a flat array, an offset and strides. Nothing checks bounds.
 """
 
 from typing import Any
 
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
-from mlstudio.kernels.lanes import Lanes, call_llvm, load, multiply_add, splat, store
+from mlstudio.kernels.arrays import Vector32
+from mlstudio.kernels.lanes import FLOATS, call_llvm, load, multiply_add, splat, store, transposed
 from mlstudio.kernels.runtime import inlined
-
-
-def _element(context: Any, builder: Any, array: Any, value: Any, offset: Any) -> Any:
-    start = context.make_array(array)(context, builder, value).data
-    return builder.gep(start, [offset], inbounds=True)
 
 
 @intrinsic
@@ -24,31 +18,10 @@ def element(_: Any, array: Any, offset: Any) -> Any:
     """``array[offset]``, without the test for a negative index."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_element(context, builder, array, *args))
+        start = context.make_array(array)(context, builder, args[0]).data
+        return builder.load(builder.gep(start, [args[1]], inbounds=True))
 
     return array.dtype(array, types.intp), emit
-
-
-@intrinsic
-def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Start to bring an element into the cache, for rows that are visited in random order."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.bitcast(_element(context, builder, array, *args), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        read, keep_close, data = map(cgutils.int32_t, (0, 3, 1))
-        builder.call(function, [address, read, keep_close, data])
-
-    return types.none(array, types.intp), emit
-
-
-@intrinsic
-def square_root(_: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return call_llvm(builder, "sqrt", *args)
-
-    return lanes(lanes), emit
 
 
 @intrinsic
@@ -59,38 +32,21 @@ def magnitude(_: Any, lanes: Any) -> Any:
     return lanes(lanes), emit
 
 
-@intrinsic
-def transpose_tile(
-    _: Any, source: Any, at: Any, stride: Any, into: Any, into_at: Any, into_stride: Any
-) -> Any:
-    """Transpose a square that is one vector wide.
+@inlined
+def _load_four(array: Any, at: int, stride: int) -> Any:
+    first, second = load(array, at), load(array, at + stride)
+    return first, second, load(array, at + 2 * stride), load(array, at + 3 * stride)
 
-    Interleaving row i with row i + width / 2 rotates the bits of each element's place by one, and
-    rotating by half of them swaps row and column.
-    """
-    lanes = Lanes(source.dtype)
-    width, half = lanes.width, lanes.width // 2
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def rows(array: Any, value: Any, first: Any, step: Any) -> list[Any]:
-            vector = context.get_value_type(lanes).as_pointer()
-            starts = (builder.add(first, builder.mul(step, step.type(i))) for i in range(width))
-            places = (_element(context, builder, array, value, start) for start in starts)
-            return [builder.bitcast(place, vector) for place in places]
-
-        mask = ir.VectorType(ir.IntType(32), width)
-        masks = [
-            mask([start + i // 2 + i % 2 * width for i in range(width)]) for start in (0, half)
-        ]
-        tile = [builder.load(row, align=4) for row in rows(source, *args[:3])]
-        for _ in range(half.bit_length()):
-            pairs = zip(tile[:half], tile[half:], strict=True)
-            tile = [builder.shuffle_vector(a, b, m) for a, b in pairs for m in masks]
-        for value, row in zip(tile, rows(into, *args[3:]), strict=True):
-            builder.store(value, row, align=4)
-
-    offset = types.intp
-    return types.none(source, offset, offset, into, offset, offset), emit
+@inlined
+def transpose_tile(source: Vector32, at: int, stride: int, into: Any, to: int, step: int) -> None:
+    """Sixteen rows of sixteen floats, which stay in registers on the way."""
+    upper = _load_four(source, at, stride) + _load_four(source, at + 4 * stride, stride)
+    at += 8 * stride
+    lower = _load_four(source, at, stride) + _load_four(source, at + 4 * stride, stride)
+    columns = transposed(upper + lower)
+    for i in range(FLOATS):
+        store(into, to + i * step, columns[i])
 
 
 @inlined

@@ -62,7 +62,7 @@ class NetworkPage(Page[_Result]):
         for name, chip in self.derived.items():
             chip.setCheckable(True)
             chip.setToolTip(tooltip(tr(MLP.parameter(name).help)))
-        inputs = label(tr("More inputs"), "muted"), 2, *self.derived.values()
+        inputs = label(tr("More inputs"), "muted"), *self.derived.values()
         layers = self.remove_layer, self.add_layer, self.layer_count
         self._tools = frame(row(*layers, STRETCH, *inputs, spacing=4))
         keys = label(tr("━ positive"), "muted"), label(tr("━ negative"), "muted")
@@ -104,7 +104,8 @@ class NetworkPage(Page[_Result]):
         subject, last = result.subject, len(result.layers) - 1
         if subject.model is not self._model:
             self._model, self._edits = subject.model, {}
-        self.context.viewer.set_spotlight(result.altered and Spotlight(model=result.altered))
+        light = Spotlight(model=result.altered) if result.altered else None
+        self.context.viewer.set_spotlight(light)
         self.card.undo.setEnabled(result.altered is not None)
         self._n_rows = len(subject.data)
         self._tools.setVisible(isinstance(subject.estimator, MLP))
