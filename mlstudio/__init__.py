@@ -38,6 +38,8 @@ _HOMES = {
     "KMeans": "algorithms.kmeans",
     "AgglomerativeClustering": "algorithms.hierarchical",
     "DBSCAN": "algorithms.dbscan",
+    "evaluate": "workflow.scoring",
+    "learning_curve": "workflow.scoring",
     "silhouette_score": "workflow.silhouette",
     "save": "exports.model_file",
     "load": "exports.model_file",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from mlstudio.data.schema import Problem
     from mlstudio.data.table import Table
     from mlstudio.workflow.schemes import Plan, Scheme
+
+_MOST_SUGGESTED = 12
 
 
 def _option(help: str, *names: str, metavar: str | None = None) -> Any:
@@ -64,11 +67,20 @@ class Holding:
         self, table: "Table", reading: Reading, seed: int | None, problem: "Problem | None" = None
     ) -> "Plan":
         """A test file is read with the same options as the table."""
+        from mlstudio.data.preparing import dataset_from
         from mlstudio.workflow.planning import plan_for
+        from mlstudio.workflow.separate_test import UnmatchedLabels, strange_labels
 
         scheme = self.scheme(seed, table.target.levels if table.target else ())
         test = replace(reading, ignore=None).read(self.test) if self.test else None
-        return plan_for(scheme, table, problem, test=test)
+        try:
+            return plan_for(scheme, table, problem, test=test)
+        except UnmatchedLabels as error:
+            assert test is not None
+            pairs = strange_labels(test, dataset_from(table, "classification").target)
+            typed = [f"--map-label {quote(f'{old}={new}')}" for old, new in pairs.items() if new]
+            how = " ".join(typed[:_MOST_SUGGESTED]) or "--map-label TEST=TRAINING"
+            raise InputError(msg("{why} Add: {how}", why=error.message, how=how)) from error
 
 
 def _label_pair(text: str, classes: tuple[str, ...]) -> tuple[str, str]:

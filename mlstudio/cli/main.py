@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from mlstudio.cli import inspecting, modelling
+from mlstudio.cli import evaluating, inspecting, modelling
 from mlstudio.cli.options import Algorithm, Reading, Seed, Settings, Target, reads_table, with_seed
 from mlstudio.cli.output import remark, say
 from mlstudio.core.errors import InputError
@@ -47,6 +47,7 @@ COMMANDS = (
     window,
     inspecting.inspect,
     modelling.train,
+    evaluating.evaluate,
     modelling.predict,
     modelling.export,
     inspecting.algorithms,

@@ -1,9 +1,12 @@
 """A progress bar for training, where someone is looking."""
 
 import sys
+from collections import deque
+from collections.abc import Iterable
 
 from mlstudio.core.messages import Message
 from mlstudio.core.steps import M, Step, Training, finish, relay
+from mlstudio.core.tasks import Task
 
 
 def watched(training: Training[M], notices: list[Message]) -> M:
@@ -20,3 +23,19 @@ def watched(training: Training[M], notices: list[Message]) -> M:
             return step
 
         return finish(relay(training, show), notices)
+
+
+def followed(title: str, results: Iterable[M]) -> M:
+    """The last of ever fuller results, with a bar for the progress that their work reports."""
+    if not sys.stderr.isatty():
+        return deque(results, maxlen=1)[0]
+    from rich.console import Console
+    from rich.progress import Progress
+
+    task = Task()
+    with Progress(console=Console(stderr=True), transient=True) as bar, task.running():
+        line = bar.add_task(title, total=1)
+        for result in results:
+            bar.update(line, completed=task.progress or 0)
+            latest = result
+    return latest

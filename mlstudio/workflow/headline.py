@@ -91,7 +91,10 @@ def _cross_validate(estimator: Estimator, data: Dataset, headline: Headline) -> 
     folds += parallel_map(fit, plan.splits[1:])
     whole = Outcome.joined([fold.outcome for fold in folds])
     trivial = np.concatenate([trivial_outcome(data, split).predicted for split in plan.splits])
-    headline = replace(headline, method=plan.description)
+    method = plan.description
+    if len(plan.splits) == 1:
+        method = msg("On {n:,} rows held out from a second fit", n=len(first[1]))
+    headline = replace(headline, method=method)
     yield _scored(headline, data, whole.truth, whole.predicted, trivial)
 
 

@@ -79,6 +79,16 @@ class Metric:
             raise Undefined(msg("Some predictions are too large, or are not numbers."))
         return value
 
+    def text(self, value: float | None) -> str:
+        """A score, a spread or a difference, to read."""
+        if value is None:
+            return "–"
+        if self.is_share:
+            return f"{value:z.1%}"
+        if abs(value) >= 1e12 or (self.name in ("rmse", "mae") and abs(value) < 1000):
+            return f"{value:.4g}"
+        return f"{value:z,.{0 if abs(value) >= 1000 else 3}f}"
+
 
 def _balanced_accuracy(outcome: Outcome) -> float:
     right, actual, _ = outcome.tallies

@@ -7,11 +7,13 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
+from mlstudio.algorithms.base import Estimator
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, listing, msg, suggestion
 from mlstudio.data.dataset import Dataset
 from mlstudio.data.splitting import assign_folds, assign_groups, assign_periods, hold_out
 from mlstudio.kernels.arrays import Ints, Longs, Vector
+from mlstudio.workflow.overlap import check_validation_rows
 
 Method = Literal["auto", "folds", "holdout", "loo", "groups", "time", "test"]
 Split = tuple[Longs, Longs]
@@ -120,7 +122,7 @@ class Plan:
     scheme: Scheme
     """Never "auto"."""
     data: Dataset
-    """The rows of a test file come last, and their ``table_rows`` are -1."""
+    """The rows of a test file come last, and their ``table_rows`` count down from -1."""
     splits: list[Split]
     keys: Vector | None = None
     """Each row's group or time."""
@@ -130,8 +132,24 @@ class Plan:
     def of(cls, scheme: Scheme, data: Dataset, keys: Vector | None = None) -> Self:
         """For a table, use :func:`mlstudio.workflow.planning.plan_for`."""
         scheme = scheme.settled(len(data))
-        notices = (*data.notices, *_rare_classes(data))
-        return cls(scheme, data, splits(scheme, data, keys), keys, notices)
+        parts = splits(scheme, data, keys)
+        check_validation_rows(data.validation, data)
+        return cls(scheme, data, parts, keys, (*data.notices, *_rare_classes(data)))
+
+    def check(self, estimator: Estimator) -> None:
+        """Refuse at once what no fold could learn from. Only the training rows of a test count."""
+        estimator.check(self.data.take(self.splits[0][0]) if self.is_test else self.data)
+
+    @property
+    def is_test(self) -> bool:
+        return self.scheme.method == "test"
+
+    def with_whole_folds(self) -> "Plan":
+        """For what needs more than one held-out row at a time: folds in place of leave-one-out."""
+        if self.scheme.method != "loo":
+            return self
+        folds = max(2, min(Scheme().folds, len(self.data) // 2))
+        return Plan.of(Scheme("folds", folds, seed=self.scheme.seed), self.data)
 
     @property
     def repeats(self) -> int:
@@ -150,7 +168,7 @@ class Plan:
         scheme, n_folds, n_held = self.scheme, len(self.splits), len(self.splits[0][1])
         once = {
             "folds": msg("{n}-fold cross-validation", n=scheme.folds),
-            "holdout": msg("On {n:# row|# rows} held out from a second fit", n=n_held),
+            "holdout": msg("On {n:# held-out row|# held-out rows}", n=n_held),
             "loo": msg("Leave-one-out over {n:,} rows", n=n_folds),
             "groups": msg("{n} folds that keep each '{name}' whole", n=n_folds, name=scheme.column),
             "time": msg("{n:# fold|# folds} in order of '{name}'", n=n_folds, name=scheme.column),
