@@ -24,17 +24,18 @@ from mlstudio.kernels.arrays import Ints, Matrix, Vector
 _CELLS_IN_CACHE = 65_536
 
 
-def dataset_from(table: Table, problem: Problem, *, keep_guessed_target: bool = True) -> Dataset:
-    """The rows that are not excluded and have a target.
+def features_for(table: Table, problem: Problem) -> list[Column]:
+    """Clustering keeps a numeric target as a feature if that target was only a guess."""
+    spare = table.target if problem == "clustering" and table.target_guessed else None
+    return [c for c in table.columns if c.role == "feature" or (c is spare and c.kind == "numeric")]
 
-    Clustering keeps a numeric target as a feature if that target was only a guess.
-    """
+
+def dataset_from(table: Table, problem: Problem, *, keep_guessed_target: bool = True) -> Dataset:
+    """The rows that are not excluded and have a target."""
     target = table.target
-    spare = problem == "clustering" and keep_guessed_target and table.target_guessed
     columns = [
         with_kind(column, "categorical") if column.kind == "text" else column
-        for column in table.columns
-        if column.role == "feature" or (spare and column is target and column.kind == "numeric")
+        for column in (features_for(table, problem) if keep_guessed_target else table.features)
     ]
     if not columns:
         raise InputError(msg("There is no feature to learn from; choose at least one column."))

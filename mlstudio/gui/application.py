@@ -19,8 +19,11 @@ from mlstudio.gui.worker import Worker
 if TYPE_CHECKING:
     from mlstudio.kernels.compiling import BackgroundCompiler
 
-FIRST_KERNELS = ("raster", "columns")
-"""The kernel modules of the first picture."""
+FIRST_KERNELS = (
+    *("tree_levels", "tree_categories", "tree_search", "tree_orders"),
+    *("tree_descent", "raster", "columns", "tree_pruning"),
+)
+"""The kernel modules of the first picture, the slowest to compile first."""
 
 _COLLECT_MS = 1000
 _FULL_COLLECTION_EVERY = 20

@@ -72,7 +72,7 @@ class ChoiceEditor(Editor):
         self.chooser.offer(self._words(), value if self.parameter.is_named(value) else object())
         measure = self.fontMetrics().horizontalAdvance
         room = _ROW_WIDTH - measure(self._name) - (8 if self.reset_button.isHidden() else 26)
-        wanted = measure(self.chooser.currentText()) + 40
+        wanted = measure(self.chooser.currentText()) + 44
         self.chooser.setFixedWidth(max(_CHOOSER_WIDTH, min(wanted, room)))
 
 

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout
 
-from mlstudio.data.preparing import with_problem
+from mlstudio.data.preparing import features_for, with_problem
 from mlstudio.data.schema import Problem
 from mlstudio.gui.panels.algorithm_list import AlgorithmList
 from mlstudio.gui.panels.feature_list import FeaturePopup
@@ -119,8 +119,9 @@ class Sidebar(QFrame):
         for problem, choice in self.problems.items():
             choice.setEnabled(target is not None)
             choice.setChecked(problem == table.problem)
-        candidates = len(table.columns) - (target is not None)
-        self.features.setText(tr("{n:,} of {total:,}…", n=len(table.features), total=candidates))
+        used = features_for(table, self._setup.algorithm.problem)
+        candidates = len(table.columns) - (target is not None and target not in used)
+        self.features.setText(tr("{n:,} of {total:,}…", n=len(used), total=candidates))
         with QSignalBlocker(self.algorithm):
             self.algorithm.setCurrentIndex(self.algorithm.findData(self._setup.key))
         self._purpose.setText(tr(self._setup.algorithm.purpose()))

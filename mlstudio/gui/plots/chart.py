@@ -101,6 +101,8 @@ class Chart(QWidget):
             x_range, y_range = zip(low - room, high + room, strict=True)
             self.plot.x_axis.whole = bool((points[:, 0] == points[:, 0].round()).all())
             self.plot.view.setRange(xRange=x_range, yRange=y_range, padding=0)
+        else:
+            self.plot.view.setRange(xRange=(0, 1), yRange=(0, 1), padding=0)
 
     def _show_keys(self, keys: list[tuple[str, str]]) -> None:
         if keys != self._key_texts:
