@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from types import TracebackType
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from mlstudio.gui.preload import first_steps, preload
@@ -25,6 +25,7 @@ FIRST_KERNELS = (
 )
 """The kernel modules of the first picture, the slowest to compile first."""
 
+_FRAME_HEIGHT = 40
 _COLLECT_MS = 1000
 _FULL_COLLECTION_EVERY = 20
 
@@ -45,6 +46,8 @@ class Application:
         self._compiler: BackgroundCompiler | None = None
         first_steps.append(self._start_compiler)
         self.window = MainWindow()
+        if self.window.height() + _FRAME_HEIGHT > self.window.screen().availableSize().height():
+            self.window.setWindowState(Qt.WindowState.WindowMaximized)
         self.window.show()
         Worker(self.window, "kernels").stream(self._ready_kernels, self._freeze, self.window.warn)
 

@@ -35,7 +35,7 @@ def without_mnemonics(text: str) -> str:
 
 def number_text(value: float) -> str:
     """Whole numbers in full; others to a few digits."""
-    if float(value).is_integer() or abs(value) >= 1e4:
+    if abs(value) >= 1e4:
         return f"{value:,.0f}" if abs(value) < 1e15 else f"{value:.6g}"
     return f"{value:.{5 if abs(value) >= 1 else 4}g}"
 

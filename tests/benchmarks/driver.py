@@ -27,6 +27,7 @@ class Driver:
     def __init__(self):
         self.application = Application()
         self.window = self.application.window
+        self.window.showNormal()
         self.window.resize(1280, 720)
         self._longest, self._beat = 0, time.perf_counter()
         self._pulse = QTimer(interval=4, timerType=Qt.TimerType.PreciseTimer, timeout=self._tick)
