@@ -8,6 +8,7 @@ import polars as pl
 
 import mlstudio
 from mlstudio.data.inputs import training_data
+from mlstudio.exports.formats import write_export
 
 SHAPES = ("aggregation", "chameleon-t4-8k", "compound", "jain", "s1", "spiral")
 
@@ -38,7 +39,7 @@ def mixed_frame(n_rows=400, seed=0):
 
 def onnx_outputs(estimator, frame, folder):
     """Export, then run the graph on the raw columns of a polars frame."""
-    mlstudio.export(estimator, folder / "model.onnx")
+    write_export(estimator, folder / "model.onnx")
     session = onnxruntime.InferenceSession(folder / "model.onnx")
     feed = {}
     for entry in session.get_inputs():
@@ -80,3 +81,15 @@ def peak_bytes(work):
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
+
+
+def real_split(reference, name, target):
+    """A real table's features and target as polars objects: three quarters, then the rest."""
+    table = mlstudio.read_table(reference / "real" / f"{name}.csv")
+    table = table.with_target(table.columns[target].name if isinstance(target, int) else target)
+    frame = table.to_polars().with_columns(
+        (pl.selectors.enum() | pl.selectors.categorical()).cast(pl.String)
+    )
+    frame, cut = frame.sample(fraction=1, shuffle=True, seed=0), len(frame) * 3 // 4
+    X, y = frame.select(column.name for column in table.features), frame[table.target.name]
+    return X[:cut], y[:cut], X[cut:], y[cut:]

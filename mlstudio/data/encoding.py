@@ -52,6 +52,10 @@ class Encoding:
     def _only_fills(self) -> bool:
         return self._is_one_to_one and not self.shift.any() and bool((self.factor == 1).all())
 
+    @property
+    def changes_nothing(self) -> bool:
+        return self._only_fills and bool(np.isnan(self.fill).all())
+
     def apply(self, X: Matrix, incomplete: bool | None = None) -> Matrix:
         """Encode raw rows; the result may be X itself. They are checked unless known already."""
         if incomplete is None:
@@ -139,6 +143,13 @@ def fit_encoding(
     return encoding, replace(
         ready, validation=validation, notices=tuple(notices), encoding=encoding
     )
+
+
+def filling_only(features: tuple[Feature, ...], fill: Vector) -> Encoding:
+    """For numeric features that a method takes as they are."""
+    d = len(features)
+    source, level = np.arange(d, dtype=np.int32), np.full(d, -1, np.int32)
+    return Encoding(features, source, level, fill, np.zeros(d), np.ones(d))
 
 
 def category_counts(data: Dataset, column: int) -> Vector:

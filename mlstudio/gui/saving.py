@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from mlstudio.algorithms.base import Estimator
 from mlstudio.core.files import check_destination
-from mlstudio.exports.formats import export
+from mlstudio.exports.formats import write_export
 from mlstudio.exports.model_file import SUFFIX, save
 from mlstudio.exports.table_file import save_table
 from mlstudio.gui.file_dialogs import ask_where_to_save
@@ -35,7 +35,7 @@ class Saving(QObject):
         self._write_model(tr("Save the model"), tr("mlstudio model"), SUFFIX, save)
 
     def export_onnx(self) -> None:
-        self._write_model(tr("Export to ONNX"), tr("ONNX model"), ".onnx", export)
+        self._write_model(tr("Export to ONNX"), tr("ONNX model"), ".onnx", write_export)
 
     def save_table(self) -> None:
         if (table := self._document.table) is None:
