@@ -10,6 +10,8 @@ from mlstudio.core.steps import Training
 from mlstudio.kernels.arrays import Bools, Ints, Matrix, Vector
 from mlstudio.models.selection import Generation
 
+_NO_COST = 1e-100
+
 
 class Evolution:
     """Has a judge for each run. Runs on the same rows share theirs, and with it what it knows."""
@@ -24,7 +26,9 @@ class Evolution:
         """The fittest distinct individuals that each run has had, with their fitness."""
 
     def fitness(self, errors: Matrix, individuals: Masks) -> Matrix:
-        return 1 / (self._error_cost * errors + self._feature_cost * individuals.sum(axis=-1))
+        """With free features a faultless individual would cost nothing: it pays half an error."""
+        cost = self._error_cost * errors + self._feature_cost * individuals.sum(axis=-1)
+        return 1 / np.where(cost > _NO_COST, cost, self._error_cost / 2)
 
     def evaluate(self, populations: list[Masks], progress: float) -> Training[Generation]:
         counts = []
@@ -54,6 +58,11 @@ class Evolution:
         individuals, fitness = self._best_individuals()
         frequencies, merit = individuals.mean(axis=0), (individuals * fitness[:, None]).sum(axis=0)
         return frequencies, np.lexsort((-merit, -frequencies)).astype(np.int32)
+
+    def count_untried(self) -> int:
+        """The columns that no individual ever had."""
+        tried = np.any([generation.individuals.any(axis=(0, 1)) for generation in self.history], 0)
+        return int(np.count_nonzero(~tried))
 
     def top_of_ranking(self, count: int | None, progress: float) -> Training[Bools]:
         """So many columns, or else as many as are fittest together over the rows of all runs."""

@@ -43,8 +43,8 @@ def _follower(problem: Problem) -> Any:
     )
 
 
-def _cost(label: str, help_: str) -> Any:
-    limits: dict[str, Any] = {"low": 1e-9, "high": 1e9, "tune": (0.1, 10), "log": True}
+def _cost(label: str, help_: str, low: float) -> Any:
+    limits: dict[str, Any] = {"low": low, "high": 1e9, "tune": (0.1, 10), "log": True}
     return number(1.0, **limits, label=label, help=help_, advanced=True)
 
 
@@ -138,8 +138,8 @@ class GeneticSearch(Nesting):
         "columns if that is less.",
         advanced=True,
     )
-    error_cost: float = _cost("Error cost (C1)", "What each row that kNN gets wrong costs.")
-    feature_cost: float = _cost("Feature cost (C2)", "What each feature that is kept costs.")
+    error_cost: float = _cost("Error cost (C1)", "What each row that kNN gets wrong costs.", 1e-9)
+    feature_cost: float = _cost("Feature cost (C2)", "What each feature that is kept costs.", 0)
     n_neighbors: int = integer(
         5,
         low=1,
@@ -212,6 +212,11 @@ class GeneticSearch(Nesting):
                 for population, fitness in zip(populations, generation.fitness, strict=True)
             ]
 
+        if untried := evolution.count_untried():
+            template = (
+                "{n:# feature was|# features were} never tried; use more runs or generations."
+            )
+            yield msg(template, n=untried)
         wanted = None if isinstance(self.n_features_to_select, str) else self.n_features_to_select
         if wanted is not None and wanted > n_bits:
             yield msg("There {n:is only # feature|are only # features} to keep.", n=n_bits)
@@ -241,7 +246,8 @@ class GeneticSearch(Nesting):
 
     def _knn(self) -> Estimator:
         kind = KNeighborsClassifier if self.problem == "classification" else KNeighborsRegressor
-        return kind(self.n_neighbors, scale=self.scale, impute=self.impute)
+        shared = {name: getattr(self, name) for name in ("scale", "impute", "random_state")}
+        return kind(self.n_neighbors, **shared)
 
     def _follow(self, data: Dataset, evolution: Evolution, support: Bools) -> Training[Selection]:
         """Another algorithm's film follows that of the search. kNN has nothing more to show."""
@@ -326,7 +332,7 @@ def _metrics(generation: Generation) -> dict[str, float]:
 def _note(count: int, generation: Generation) -> Message:
     best = divmod(int(generation.fitness.argmax()), generation.fitness.shape[1])
     return msg(
-        "Generation {i}: the fittest has {n:# feature|# features} and {e:# error|# errors}",
+        "Generation {i}: the fittest keeps {n:# feature|# features}, with E = {e:,}",
         i=count,
         n=int(generation.individuals[best].sum()),
         e=round(generation.errors[best]),

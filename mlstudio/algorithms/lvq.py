@@ -52,7 +52,7 @@ class LVQClassifier(Classifier):
         low=1,
         tune=(1, 20),
         words={"auto": "Automatic"},
-        label="Prototypes per class",
+        label="Prototypes/class",
         help="More can follow a finer shape. Automatic gives larger classes more, up to 32.",
     )
     _: KW_ONLY

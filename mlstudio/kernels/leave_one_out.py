@@ -23,6 +23,7 @@ from mlstudio.kernels.team import Job
 PACKET = 4 * FLOATS
 """Queries that pass over the rows together."""
 _UNDERFLOW = 1e-30
+_GROUPS_FOR_A_LEADER = 8
 
 
 class Rows(NamedTuple):
@@ -117,11 +118,26 @@ def _larger(x: Any, y: Any) -> Any:
 
 
 @inlined
+def _smaller(x: Any, y: Any) -> Any:
+    a, b = if_less(x[0], y[0], x[0], y[0]), if_less(x[1], y[1], x[1], y[1])
+    return a, b, if_less(x[2], y[2], x[2], y[2]), if_less(x[3], y[3], x[3], y[3])
+
+
+@inlined
+def _put(array: Out[Vector32], at: int, values: Any) -> None:
+    for part in range(4):
+        store(array, at + part * FLOATS, values[part])
+
+
+@inlined
 def _closest_of_groups(
     packed: Vector32, width: int, first: int, n: int, closest: Out[Vector32], leaders: Out[Vector32]
 ) -> None:
-    """Four rows meet the packet at a time, with all their 256 sums in registers. Each group's best
-    then sinks through the sorted leaders, by a maximum and a minimum at each place."""
+    """Four rows meet the packet at a time, with all their 256 sums in registers.
+
+    Among few groups, neighbours often share one, so there the best of every four rows may lead.
+    """
+    few = n < _GROUPS_FOR_A_LEADER * FLOATS * (len(leaders) // PACKET)
     stride, queries, never = (width + 1) * FLOATS, _place(first, width), splat(np.float32(-np.inf))
     for at in range(0, len(leaders), FLOATS):
         store(leaders, at, never)
@@ -135,15 +151,22 @@ def _closest_of_groups(
                 line, at = _four(packed, queries + j * FLOATS, stride), x + j * FLOATS
                 a, b = _plus(a, line, packed, at), _plus(b, line, packed, at + 1)
                 c, d = _plus(c, line, packed, at + 2), _plus(d, line, packed, at + 3)
-            best = _larger(best, _larger(_larger(a, b), _larger(c, d)))
-        for part in range(4):
-            sinking = best[part]
-            store(closest, group * PACKET + part * FLOATS, sinking)
-            for place in range(len(leaders) // PACKET):
-                at = place * PACKET + part * FLOATS
-                held = load(leaders, at)
-                store(leaders, at, if_less(held, sinking, sinking, held))
-                sinking = if_less(held, sinking, held, sinking)
+            of_four = _larger(_larger(a, b), _larger(c, d))
+            best = _larger(best, of_four)
+            if few:
+                _sink(of_four, leaders)
+        if not few:
+            _sink(best, leaders)
+        _put(closest, group * PACKET, best)
+
+
+@inlined
+def _sink(values: Any, leaders: Out[Vector32]) -> None:
+    """Through the sorted leaders, by a maximum and a minimum at each place."""
+    for at in range(0, len(leaders), PACKET):
+        held = _four(leaders, at, FLOATS)
+        _put(leaders, at, _larger(held, values))
+        values = _smaller(held, values)
 
 
 @inlined

@@ -102,7 +102,7 @@ def _prototypes(report: PrototypeReport) -> Figures:
 
 
 def _working(report: PrototypeReport) -> Figures:
-    """The move of the winner, if there was one, the largest first; else the distances, nearest first."""
+    """The winner's move by column, the largest first; or with no move, the distances."""
     met, model = report.encounter, report.subject.model
     if met.moved is not None:
         inputs = model.encoding.inputs

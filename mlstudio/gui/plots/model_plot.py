@@ -169,7 +169,7 @@ class ModelPlot(Plot):
             self._halos.setData(pos=places, brush=colours.card, pen=outline, symbol="o", size=20)
             self._landmarks.setData(pos=places, brush=brushes, pen=None, symbol="+", size=14)
         else:  # There are many to a class, so they are smaller and leave their trails in sight.
-            size = 15 if count <= _MANY_LANDMARKS else 10
+            size = 18 if count <= _MANY_LANDMARKS else 10
             self._halos.setData(pos=places, brush=colours.card, pen=None, symbol="d", size=size + 7)
             self._landmarks.setData(pos=places, brush=brushes, pen=outline, symbol="d", size=size)
 

@@ -157,7 +157,7 @@ def _paint_shares(painter: QPainter, grid: QRectF, population: Population) -> No
     height, bar = grid.height() / len(shares), QColor(*SECOND_COLOUR)
     title = QRectF(left, grid.top() - _LINE - 4, _BAR + _FIGURE, _LINE)
     painter.drawText(title, _Align.AlignVCenter, tr("Roulette share"))
-    thickness = max(1, height - (height >= _SMALLEST_RULED))
+    thickness = height - 1 if height >= _SMALLEST_RULED else math.ceil(height) + 1
     for i in range(0, len(shares), math.ceil(1 / height)):
         top = round(grid.top() + i * height) + (height >= _SMALLEST_RULED)
         painter.fillRect(QRectF(left, top, _BAR * shares[i] / shares[0], thickness), bar)
