@@ -72,12 +72,13 @@ class Conventions:
         return "model_" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
+        from sklearn import utils
 
-        return Tags(
+        return utils.Tags(
             estimator_type=_ESTIMATOR_TYPES[self.problem],
-            target_tags=TargetTags(required=self.problem != "clustering"),
-            classifier_tags=ClassifierTags() if self.problem == "classification" else None,
-            regressor_tags=RegressorTags() if self.problem == "regression" else None,
-            input_tags=InputTags(allow_nan=True, string=True),
+            target_tags=utils.TargetTags(required=self.problem != "clustering"),
+            classifier_tags=utils.ClassifierTags() if self.problem == "classification" else None,
+            regressor_tags=utils.RegressorTags() if self.problem == "regression" else None,
+            transformer_tags=utils.TransformerTags() if hasattr(self, "transform") else None,
+            input_tags=utils.InputTags(allow_nan=True, string=True),
         )

@@ -299,11 +299,6 @@ class GeneticSearch(Nesting):
         """Every generation, from the random first. A model file does not keep these."""
         return self._learned.history
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import TransformerTags
-
-        return replace(super().__sklearn_tags__(), transformer_tags=TransformerTags())
-
 
 def _selection(evolution: Evolution, support: Bools) -> Callable[[FittedModel], Selection]:
     """Makes the model of this moment from one that was trained on the chosen columns."""

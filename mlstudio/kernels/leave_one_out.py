@@ -232,7 +232,7 @@ def _find(
             for column in kept:
                 gap = X[other, np.uint32(column)] - X[np.uint64(i), np.uint32(column)]
                 span += gap * gap
-            offer(span, np.int64(other), spans, nearest)
+            offer(span, int(other), spans, nearest)
             measured += 1
         if spans[k - 1] == 0:
             return

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from mlstudio.algorithms.base import Estimator
-from mlstudio.core.messages import msg
+from mlstudio.core.messages import Message, msg
 from mlstudio.data.schema import Feature
 from mlstudio.gui.explain.figures import Cell, Figures, FigureTable
 from mlstudio.gui.explain.page import Context, Page
@@ -85,11 +85,16 @@ def _cell(feature: Feature, value: float) -> Cell:
 
 def _prototypes(report: PrototypeReport) -> Figures:
     features, target = report.subject.model.features, report.subject.data.target
-    titles = [msg("Prototype"), msg("Rows"), msg("Right"), *(feature.name for feature in features)]
+    titles: list[str | Message] = [
+        msg("Prototype"),
+        msg("Rows"),
+        msg("Right"),
+        *(feature.name for feature in features),
+    ]
     rows: list[list[Cell]] = []
     for i, place in enumerate(report.places):
         won = int(report.won[i])
-        counts = [
+        counts: list[Cell] = [
             f"{i + 1}  {target.classes[report.owners[i]]}",
             won,
             report.right[i] / (won or np.nan),

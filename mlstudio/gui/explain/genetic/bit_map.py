@@ -159,7 +159,7 @@ def _paint_shares(painter: QPainter, grid: QRectF, population: Population) -> No
     painter.drawText(title, _Align.AlignVCenter, tr("Roulette share"))
     thickness = height - 1 if height >= _SMALLEST_RULED else math.ceil(height) + 1
     for i in range(0, len(shares), math.ceil(1 / height)):
-        top = round(grid.top() + i * height) + (height >= _SMALLEST_RULED)
+        top: float = round(grid.top() + i * height) + (height >= _SMALLEST_RULED)
         painter.fillRect(QRectF(left, top, _BAR * shares[i] / shares[0], thickness), bar)
     flush = _Align.AlignVCenter | _Align.AlignRight
     for i in range(0, len(shares), math.ceil(_LINE / height)):
