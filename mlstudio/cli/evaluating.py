@@ -67,6 +67,7 @@ def evaluate(
     plan = holding.plan(table, reading, seed, kind.problem)
     chosen = metric_named(metric, plan.data.problem)
     result = followed("Folds", evaluations(estimator, plan, positive))
+    chosen = chosen.about(result.positive)
     if importance:
         found = followed("Importances", importances(estimator, plan, chosen))
         result = replace(result, importances=found)

@@ -122,6 +122,7 @@ class Menus(QObject):
         self._add(menu, tr("&Data"), "Ctrl+1", lambda s: window.show_studio(s.data_tab))
         self._add(menu, tr("&Model"), "Ctrl+2", lambda s: window.show_studio(s.model_tab))
         self._add(menu, tr("&Explain"), "Ctrl+3", lambda s: window.show_studio(s.explain_tab))
+        self._add(menu, tr("E&valuate"), "Ctrl+4", lambda s: window.show_studio(s.evaluate_tab))
         themes, group = menu.addMenu(tr("&Theme")), QActionGroup(self)
         for mode, text in MODES.items():
             action = group.addAction(themes.addAction(tr(text), partial(theme().set_mode, mode)))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 from mlstudio.algorithms.catalog import algorithm_for, configured
 from mlstudio.core.errors import InputError
 from mlstudio.gui.data.data_tab import DataTab
+from mlstudio.gui.evaluate.evaluate_tab import EvaluateTab
 from mlstudio.gui.explain.explain_tab import ExplainTab
 from mlstudio.gui.explain.page import Context
 from mlstudio.gui.file_dialogs import ask_for_table
@@ -57,12 +58,15 @@ class Studio(QWidget):
         self.data_tab = DataTab(document, setup)
         yield
         self.explain_tab = ExplainTab(Context(document, setup, self.viewer, self.saving), trainer)
+        self.evaluate_tab = EvaluateTab(document, setup, self.holdout, trainer)
+        self.evaluate_tab.rows_wanted.connect(self._show_selected_rows)
         yield
         self.tabs, self._pages = QTabBar(expanding=False), QStackedWidget()
         pages = {
             tr("Data"): self.data_tab,
             tr("Model"): self.model_tab,
             tr("Explain"): self.explain_tab,
+            tr("Evaluate"): self.evaluate_tab,
         }
         for title, page in pages.items():
             self.tabs.addTab(title)
@@ -97,7 +101,12 @@ class Studio(QWidget):
 
     def _show_tab(self, index: int) -> None:
         self._pages.setCurrentIndex(index)
-        self.transport.setVisible(self._pages.currentWidget() is not self.data_tab)
+        self.transport.setVisible(self._pages.currentWidget() in (self.model_tab, self.explain_tab))
+
+    def _show_selected_rows(self) -> None:
+        self.show_page(self.data_tab)
+        self.data_tab.page_buttons.button(0).setChecked(True)
+        self.data_tab.browser.list_selected_only(True)
 
     def _ask_for_validation(self) -> None:
         def read(path: Path) -> None:

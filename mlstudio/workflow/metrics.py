@@ -1,7 +1,7 @@
 """The scores of held-out predictions, by name. They are defined as in scikit-learn."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -78,6 +78,10 @@ class Metric:
         if not np.isfinite(value):
             raise Undefined(msg("Some predictions are too large, or are not numbers."))
         return value
+
+    def about(self, positive: int | None) -> "Metric":
+        """The metric with this positive class, whichever the outcomes name."""
+        return replace(self, compute=lambda given: self.compute(replace(given, positive=positive)))
 
     def text(self, value: float | None) -> str:
         """A score, a spread or a difference, to read."""

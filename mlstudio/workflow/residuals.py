@@ -1,11 +1,12 @@
-"""What a regression leaves unexplained in its training rows."""
+"""What a regression leaves unexplained in some rows."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from mlstudio.data.dataset import Dataset, sample_rows
-from mlstudio.kernels.arrays import Longs, Vector
+from mlstudio.data.schema import Feature
+from mlstudio.kernels.arrays import Longs, Matrix, Vector
 from mlstudio.models.fitted import FittedModel
 from mlstudio.models.scores import score_of
 
@@ -19,7 +20,7 @@ _ROWS_PER_BAND = 10
 @dataclass(frozen=True, eq=False)
 class Residuals:
     rows: Longs
-    """The training rows that were judged. The other arrays refer to these."""
+    """The rows that were judged. The other arrays refer to these."""
     predicted: Vector
     residuals: Vector
     """The true value less the predicted one."""
@@ -39,13 +40,40 @@ class Residuals:
 def residuals_of(model: FittedModel, data: Dataset) -> Residuals:
     most = len(data) if model.finished else _MOST_WHILE_TRAINING
     rows, judged = sample_rows(len(data), most), data.sample(most)
-    predicted = model.predict(judged.X)
-    residuals, listed = judged.y - predicted, min(len(rows), _MOST_LISTED)
+    return residuals_from(rows, judged.y, model.predict(judged.X))
+
+
+def residuals_from(rows: Longs, truth: Vector, predicted: Vector) -> Residuals:
+    residuals, listed = truth - predicted, min(len(rows), _MOST_LISTED)
     largest = np.sort(np.argpartition(-np.abs(residuals), listed - 1)[:listed])
     largest = largest[np.argsort(-np.abs(residuals[largest]), kind="stable")]
     drawn = sample_rows(len(rows), _MOST_DRAWN)
-    r2 = score_of("regression", judged.y, predicted)
+    r2 = score_of("regression", truth, predicted)
     return Residuals(rows, predicted, residuals, largest, drawn, r2)
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    along: Feature | None
+    """None is the predicted value."""
+    points: Matrix
+    """One for each residual."""
+    drawn: Longs
+    trend: tuple[Vector, Vector]
+    rounding: float
+    """Residuals below this size are not worth magnifying."""
+
+
+def scatter_of(found: Residuals, data: Dataset, name: str | None) -> Scatter:
+    """Against the feature of this name, or else the predicted value. Categories are spread out."""
+    j = next((j for j, feature in enumerate(data.features) if feature.name == name), None)
+    along = None if j is None else data.features[j]
+    xs = found.predicted if j is None else data.X[found.rows, j]
+    drawn, means = found.drawn[~np.isnan(xs[found.drawn])], trend(xs, found.residuals)
+    if along and along.is_categorical:
+        xs, means = xs + np.random.default_rng(0).uniform(-0.25, 0.25, len(xs)), (xs[:0], xs[:0])
+    points = np.column_stack([xs, found.residuals])
+    return Scatter(along, points, drawn, means, 1e-9 * abs(data.y[0]))
 
 
 def trend(xs: Vector, residuals: Vector) -> tuple[Vector, Vector]:

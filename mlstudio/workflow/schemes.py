@@ -9,6 +9,7 @@ import numpy as np
 
 from mlstudio.algorithms.base import Estimator
 from mlstudio.core.errors import InputError
+from mlstudio.core.memory import require_memory
 from mlstudio.core.messages import Message, listing, msg, suggestion
 from mlstudio.data.dataset import Dataset
 from mlstudio.data.splitting import assign_folds, assign_groups, assign_periods, hold_out
@@ -24,6 +25,9 @@ LARGE_TABLE = 20_000
 MOST_FOLDS = 100
 MOST_REPEATS = 20
 MOST_ROWS_ONE_BY_ONE = 2000
+_NOT_FOR_CLUSTERS = msg(
+    "Clusters have no right answers to score against; choose a target and a method that predicts."
+)
 
 
 @dataclass(frozen=True)
@@ -138,6 +142,8 @@ class Plan:
 
     def check(self, estimator: Estimator) -> None:
         """Refuse at once what no fold could learn from. Only the training rows of a test count."""
+        if estimator.problem != self.data.problem:
+            raise InputError(_NOT_FOR_CLUSTERS)
         estimator.check(self.data.take(self.splits[0][0]) if self.is_test else self.data)
 
     @property
@@ -181,9 +187,17 @@ def splits(scheme: Scheme, data: Dataset, keys: Vector | None = None) -> list[Sp
     """The splits of these rows. "groups" and "time" need a key for each row."""
     scheme, rng = scheme.settled(len(data)), np.random.default_rng(scheme.seed)
     if data.problem == "clustering":
-        raise InputError(msg("Clusters have no right answers to hold out; see their silhouette."))
+        raise InputError(_NOT_FOR_CLUSTERS)
     if len(data) < 2:
         raise InputError(msg("There are too few rows to hold any out."))
+    n_splits = {"folds": scheme.folds * scheme.repeats, "holdout": scheme.repeats}.get(
+        scheme.method, scheme.folds
+    )
+    require_memory(
+        8 * len(data) * n_splits,
+        msg("Dividing {n:,} rows {k:,} times", n=len(data), k=n_splits),
+        msg("use fewer folds or repeats"),
+    )
     if scheme.method == "holdout":
         return [hold_out(data, scheme.share, rng) for _ in range(scheme.repeats)]
     if scheme.method == "folds":

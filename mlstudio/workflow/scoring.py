@@ -57,7 +57,8 @@ def evaluate(
     metric = metric_named(importance if isinstance(importance, str) else None, plan.data.problem)
     result = last(evaluations(estimator, plan, positive))
     if importance:
-        result = replace(result, importances=last(importances(estimator, plan, metric)))
+        found = last(importances(estimator, plan, metric.about(result.positive)))
+        result = replace(result, importances=found)
     warn(result.notices)
     return result
 

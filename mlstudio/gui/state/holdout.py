@@ -21,6 +21,16 @@ class Holdout(QObject):
         self._document, self._setup = document, setup
         self.scheme = Scheme()
         document.opened.connect(lambda: self.adopt(Scheme()))
+        self._target: str | None = None
+        document.changed.connect(self._follow_target)
+
+    def _follow_target(self) -> None:
+        """A mapping of labels holds for one target only."""
+        table = self._document.table
+        name = table.target.name if table and table.target else None
+        before, self._target = self._target, name
+        if name != before:
+            self.set(labels=())
 
     def set(self, **fields: Any) -> None:
         self.adopt(replace(self.scheme, **fields))
