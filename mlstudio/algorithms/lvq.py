@@ -83,10 +83,10 @@ class LVQClassifier(Classifier):
     )
     init: Any = choice(
         "k-means",
-        {"k-means": "k-means by class", "random": "Random rows"},
+        {"k-means": "k-means", "random": "Random rows"},
         also=(tuple, list),
         label="Start from",
-        help="Where they start. Code may give a pair: points in original units, and their classes.",
+        help="Centres or rows of each class. Code may give a pair: points, and their classes.",
     )
     shuffle: bool = flag(
         True,

@@ -28,7 +28,7 @@ _LINE = 14
 _TALLEST_NAME, _MOST_NAMED = 92, 400
 _NARROWEST_NAMED, _FLAT = 10, 50
 """Widths of a column: names stand upright from the first, and lie in two lines from the second."""
-_SMALLEST_RULED = 4
+_SMALLEST_RULED, _TALLEST_ROW = 4, 28
 _Align = Qt.AlignmentFlag
 
 
@@ -62,7 +62,8 @@ class BitMap(QWidget):
             cell, longest = width / len(self.population.names), self._longest_name()
             if _NARROWEST_NAMED <= cell < longest:
                 top = max(top, min(_TALLEST_NAME, longest) + 6) if cell < _FLAT else top + _LINE
-        return QRectF(_LEFT, top, width, self.height() - top - 2)
+        size = len(self.population.shares) if self.population else 1
+        return QRectF(_LEFT, top, width, min(self.height() - top - 2, size * _TALLEST_ROW))
 
     def _longest_name(self) -> int:
         assert self.population is not None
