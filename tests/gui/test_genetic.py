@@ -81,6 +81,12 @@ def test_using_the_features_warns_of_the_leak_and_offers_the_way_out(user, searc
     assert leak.text.text().startswith("Optimistic")
     assert studio.runs.chips["logistic"].text().endswith("(optimistic)")
 
+    show(user, "Evaluate")
+    assert studio.evaluate_tab.bar.leak.isVisible()
+    user.pick(studio.evaluate_tab.bar.method, "A test file")
+    assert not studio.evaluate_tab.bar.leak.isVisible()
+    show(user, "Model")
+
     user.press("Ctrl+Z")
     user.settle()
     assert (len(features(user)), leak.isVisible()) == (12, False)

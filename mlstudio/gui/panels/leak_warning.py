@@ -8,7 +8,7 @@ from mlstudio.data.chosen import before_selection
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.setup import Setup
 from mlstudio.gui.text import tooltip, tr
-from mlstudio.gui.widgets import button, column, label
+from mlstudio.gui.widgets import button, column, frame, label, row
 from mlstudio.workflow.stage import Staging
 
 _SEARCH = GeneticFeatureSelector.key
@@ -17,7 +17,7 @@ _SEARCH = GeneticFeatureSelector.key
 class LeakWarning(QWidget):
     """Hidden unless it applies. Put one wherever a held-out score is read."""
 
-    def __init__(self, document: Document, setup: Setup) -> None:
+    def __init__(self, document: Document, setup: Setup, *, wide: bool = False) -> None:
         super().__init__()
         self._document, self._setup = document, setup
         text = tr("Optimistic: the genetic search saw these rows when it chose the features.")
@@ -29,7 +29,12 @@ class LeakWarning(QWidget):
         )
         self.button.setToolTip(tooltip(meaning))
         self.button.setAccessibleDescription(meaning)
-        self.setLayout(column(self.text, self.button, spacing=5, margin=(0, 5, 0, 0)))
+        if wide:
+            self.setLayout(
+                row(frame(row((self.text, 1), self.button, margin=(12, 5, 6, 5)), "alarm"))
+            )
+        else:
+            self.setLayout(column(self.text, self.button, spacing=5, margin=(0, 5, 0, 0)))
         self.hide()
 
     def show_for(self, staging: Staging | None) -> None:

@@ -8,10 +8,12 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QSpinBox, QWidget
 
+from mlstudio.data.chosen import is_optimistic
 from mlstudio.data.preparing import target_classes
 from mlstudio.data.schema import Target
 from mlstudio.data.table import Table
 from mlstudio.gui.file_dialogs import ask_for_table
+from mlstudio.gui.panels.leak_warning import LeakWarning
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.holdout import Holdout
 from mlstudio.gui.text import tooltip, tr, without_mnemonics
@@ -81,8 +83,11 @@ class SchemeBar(QWidget):
         }
         self.end = row()
         start = label(tr("Hold out"), "muted"), self.method
-        self.setLayout(column(row(*start, *self._fields, self.ignore, (self.end, 1)), self.mapping))
+        self.leak = LeakWarning(document, holdout.setup, wide=True)
+        controls = row(*start, *self._fields, self.ignore, (self.end, 1))
+        self.setLayout(column(controls, self.mapping, self.leak))
         holdout.changed.connect(self._refresh)
+        holdout.setup.changed.connect(self._refresh)
         document.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -109,6 +114,10 @@ class SchemeBar(QWidget):
         name = Path(scheme.test).name[:_LONGEST_NAME] if scheme.test else tr("Choose the file…")
         self.file.setText(without_mnemonics(name))
         self.mapping.refresh()
+        on_own_rows = (
+            scheme.method != "test" and self._holdout.setup.algorithm.problem != "clustering"
+        )
+        self.leak.setVisible(on_own_rows and is_optimistic(table))
 
     def _ignore_column(self) -> None:
         if name := self._holdout.scheme.column:

@@ -18,7 +18,7 @@ class Holdout(QObject):
 
     def __init__(self, document: Document, setup: Setup) -> None:
         super().__init__(document)
-        self._document, self._setup = document, setup
+        self._document, self.setup = document, setup
         self.scheme = Scheme()
         document.opened.connect(lambda: self.adopt(Scheme()))
         self._target: str | None = None
@@ -42,7 +42,7 @@ class Holdout(QObject):
 
     def planner(self) -> Callable[[], Plan]:
         """Makes the plan for the table and scheme of this moment. Call the result on a worker."""
-        table, setup = self._document.table, self._setup
+        table, setup = self._document.table, self.setup
         assert table is not None
         validation = setup.validation if setup.estimator().uses_validation_rows() else None
         return partial(plan_for, self.scheme, table, validation=validation)
