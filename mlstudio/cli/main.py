@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from mlstudio.cli import evaluating, inspecting, modelling
+from mlstudio.cli import evaluating, inspecting, modelling, searching
 from mlstudio.cli.options import Algorithm, Reading, Seed, Settings, Target, reads_table, with_seed
 from mlstudio.cli.output import remark, say
 from mlstudio.core.errors import InputError
@@ -48,6 +48,8 @@ COMMANDS = (
     inspecting.inspect,
     modelling.train,
     evaluating.evaluate,
+    searching.tune,
+    searching.compare,
     modelling.predict,
     modelling.export,
     inspecting.algorithms,
