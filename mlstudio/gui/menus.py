@@ -80,6 +80,7 @@ class Menus(QObject):
         self._add(
             menu, tr("&Export to ONNX…"), "Ctrl+E", lambda s: s.saving.export_onnx(), _has_model
         )
+        self._code_menu(menu.addMenu(tr("Export as co&de")))
         self._add(menu, tr("Save the &table…"), "Ctrl+Shift+S", lambda s: s.saving.save_table())
         self._add(
             menu,
@@ -90,6 +91,16 @@ class Menus(QObject):
         )
         menu.addSeparator()
         menu.addAction(tr("&Quit"), QKeySequence("Ctrl+Q"), window.close)
+
+    def _code_menu(self, menu: QMenu) -> None:
+        add, has_tree = partial(self._add, menu), lambda s: s.saving.has_tree
+        add(tr("&Python module…"), "Ctrl+Shift+E", lambda s: s.saving.export_python(), _has_model)
+        add(tr("&SQL query…"), "", lambda s: s.saving.export_sql(), has_tree)
+        add(tr("&Graphviz drawing…"), "", lambda s: s.saving.export_graphviz(), has_tree)
+        add(tr("&Rules…"), "", lambda s: s.saving.export_rules(), has_tree)
+        menu.addSeparator()
+        add(tr("Copy as P&ython"), "Ctrl+Shift+Y", lambda s: s.copying.copy_python(), _has_model)
+        add(tr("Copy as &command"), "Ctrl+Shift+L", lambda s: s.copying.copy_command(), _has_model)
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()

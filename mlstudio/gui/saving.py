@@ -1,5 +1,6 @@
 """Saving and exporting what is on screen."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from mlstudio.gui.state.sources import Import
 from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.worker import Worker
+from mlstudio.models.tree import Tree
 from mlstudio.workflow.cluster_report import with_clusters
 
 
@@ -36,6 +38,22 @@ class Saving(QObject):
 
     def export_onnx(self) -> None:
         self._write_model(tr("Export to ONNX"), tr("ONNX model"), ".onnx", write_export)
+
+    def export_python(self) -> None:
+        self._write_model(tr("Export to Python"), tr("Python module"), ".py", write_export)
+
+    @property
+    def has_tree(self) -> bool:
+        return (model := self._trainer.model) is not None and isinstance(model.learned, Tree)
+
+    def export_rules(self) -> None:
+        self._write_model(tr("Export the rules"), tr("Text"), ".txt", write_export)
+
+    def export_graphviz(self) -> None:
+        self._write_model(tr("Export to Graphviz"), tr("Graphviz drawing"), ".dot", write_export)
+
+    def export_sql(self) -> None:
+        self._write_model(tr("Export to SQL"), tr("SQL query"), ".sql", write_export)
 
     def save_table(self) -> None:
         if (table := self._document.table) is None:
@@ -82,7 +100,8 @@ class Saving(QObject):
         def write(path: Path) -> None:
             self._write(path, lambda: writer(estimator, path), " ".join(remarks))
 
-        name = f"{Path(table.name).stem}-{estimator.key}{suffix}"
+        name = f"{Path(table.name).stem}-{estimator.key}"
+        name = (re.sub(r"\W+", "_", name) if suffix == ".py" else name) + suffix  # To be imported.
         ask_where_to_save(self._parent, title, kind, name, write)
 
     def _write(

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 
 from mlstudio.algorithms.catalog import algorithm_for, configured
 from mlstudio.core.errors import InputError
+from mlstudio.gui.copying import Copying
 from mlstudio.gui.data.data_tab import DataTab
 from mlstudio.gui.evaluate.evaluate_tab import EvaluateTab
 from mlstudio.gui.explain.explain_tab import ExplainTab
@@ -41,6 +42,7 @@ class Studio(QWidget):
         self.history = History(document, self.setup, self.trainer)
         self.viewer = Viewer(document, self.trainer)
         self.saving = Saving(self, document, self.trainer)
+        self.copying = Copying(self.saving, document, self.trainer)
         self.viewer.failed.connect(self.failed)
         self.saving.failed.connect(self.failed)
 
@@ -76,6 +78,7 @@ class Studio(QWidget):
         self.export_menu = QMenu(self)
         self.export_menu.addAction(tr("Save the model…"), self.saving.save_model)
         self.export_menu.addAction(tr("Export to ONNX…"), self.saving.export_onnx)
+        self._add_code_exports(self.export_menu)
         clusters = self.export_menu.addAction(
             tr("Save the table with clusters…"), self.saving.save_clusters
         )
@@ -99,6 +102,21 @@ class Studio(QWidget):
         except InputError as error:
             self.failed.emit(error.message)
 
+    def _add_code_exports(self, menu: QMenu) -> None:
+        saving = self.saving
+        menu.addAction(tr("Export to Python…"), saving.export_python)
+        for text, act in (
+            (tr("Export to SQL…"), saving.export_sql),
+            (tr("Export to Graphviz…"), saving.export_graphviz),
+            (tr("Export the rules…"), saving.export_rules),
+        ):
+            action = menu.addAction(text, act)
+            self.trainer.changed.connect(lambda action=action: action.setVisible(saving.has_tree))
+        menu.addSeparator()
+        menu.addAction(tr("Copy as Python"), self.copying.copy_python)
+        menu.addAction(tr("Copy as command"), self.copying.copy_command)
+        menu.addSeparator()
+
     def _show_tab(self, index: int) -> None:
         self._pages.setCurrentIndex(index)
         self.transport.setVisible(self._pages.currentWidget() in (self.model_tab, self.explain_tab))
@@ -110,6 +128,7 @@ class Studio(QWidget):
 
     def _ask_for_validation(self) -> None:
         def read(path: Path) -> None:
+            self.copying.validation_file = path
             self._document.worker.call(
                 Import(path).load, self.setup.set_validation, self.failed.emit
             )
