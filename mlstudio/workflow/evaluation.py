@@ -254,5 +254,7 @@ def _score(
         template = "{n:# fold has|# folds have} no score to count in the spread. {why}"
         note = msg(template, n=len(each) - len(known), why=next(why for _, why in each if why))
     if note is None and no_baseline:
-        note = msg("The baseline has no score. {why}", why=no_baseline)
+        never = msg("It never predicts the positive class.")
+        why = never if metric.name in ("precision", "f1") else no_baseline
+        note = msg("The baseline has no score. {why}", why=why)
     return Score(value, spread, baseline, tuple(score for score, _ in each), note)

@@ -29,6 +29,12 @@ def plan_for(
 ) -> Plan:
     """The scheme's test file is read here, unless its table is given."""
     data = dataset_from(table, problem or table.problem)
+    if table.excluded is not None and (n_excluded := np.count_nonzero(table.excluded)):
+        template = (
+            "{n:# excluded row is|# excluded rows are} not scored. Leaving out rows because they "
+            "are hard to predict makes the scores too good."
+        )
+        data = replace(data, notices=(*data.notices, msg(template, n=n_excluded)))
     if validation is not None:
         data = with_validation(data, validation)
     if data.problem == "clustering":

@@ -224,6 +224,13 @@ def test_rows_without_a_target_are_left_out(reference):
     assert {2, 9, 17, 25, 31, 38}.isdisjoint(result.rows)
 
 
+def test_excluded_rows_are_named_beside_the_scores(reference):
+    table = mlstudio.read_table(reference / "real" / "penguins.csv")
+    plan = plan_for(Scheme("groups", column="year"), replace(table, excluded=np.arange(344) < 44))
+    assert str(plan.notices[0]).startswith("44 excluded rows are not scored")
+    assert np.array_equal(plan.keys, table.column("year").numbers()[44:])
+
+
 def test_scores_that_cannot_be_computed_are_explained():
     X, y = noisy(2, 40)
     result = mlstudio.evaluate(TREE, X, y, test=(X[y == 0] + 0.01, y[y == 0]))

@@ -9,7 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QTableView
 
-from mlstudio.core.messages import msg
+from mlstudio.core.messages import Message, msg
 from mlstudio.data.schema import Feature
 from mlstudio.gui.evaluate.view import View
 from mlstudio.gui.explain.figures import Cell, Figures, FigureTable, Index
@@ -195,7 +195,7 @@ def _listed(result: Evaluation, among: Longs) -> Figures:
         for number, sure, own in zip(result.rows[among], sureness, values, strict=True)
     ]
     first = msg("Test row") if result.plan.is_test else msg("Row")
-    titles = first, msg("Confidence"), *(feature.name for feature in features)
+    titles: list[str | Message] = [first, msg("Confidence"), *(f.name for f in features)]
     return Figures(titles, rows, {1: ".0%"}, {1: 1}, stretch=len(titles) - 1)
 
 

@@ -29,7 +29,7 @@ _Result = tuple[list[Line], Figures, int]
 
 class _CurveView(View[_Result]):
     problem = "classification"
-    curve: ClassVar[Callable[[Outcome, int], class_curves.Curve]]
+    curve: ClassVar["staticmethod[[Outcome, int], class_curves.Curve]"]
     axes: ClassVar[tuple[Message, Message]]
     summary: ClassVar[Message]
     meaning: ClassVar[Message]

@@ -207,7 +207,8 @@ def _strangers(scheme: Scheme, table: Table) -> _Strangers:
 
 
 def _number(name: str, low: int, high: int, suffix: str = "") -> QSpinBox:
-    box = QSpinBox(minimum=low, maximum=high, suffix=suffix, keyboardTracking=False)
+    box = QSpinBox(minimum=low, maximum=high, suffix=suffix)
+    box.setKeyboardTracking(False)
     box.setAccessibleName(name)
     box.setFixedWidth(52)
     return box
