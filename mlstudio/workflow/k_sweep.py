@@ -45,10 +45,13 @@ class Elbow:
 
     @property
     def bend(self) -> int | None:
-        """The k whose inertia lies farthest below the chord of the curve."""
-        curve = np.array([trial.inertia for trial in self.trials])
+        """The k whose inertia lies farthest below the chord of the curve.
+
+        The scale is logarithmic, or the steep start would draw the bend toward too small a k.
+        """
+        curve = np.log([trial.inertia for trial in self.trials if trial.inertia > 0] or [1])
         sag = np.linspace(curve[0], curve[-1], len(curve)) - curve
-        return self.trials[sag.argmax()].k if sag.max() > 0 else None
+        return self.trials[sag.argmax()].k if sag.max() > 1e-9 else None
 
     @property
     def best(self) -> int | None:

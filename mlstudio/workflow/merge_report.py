@@ -18,7 +18,7 @@ from mlstudio.workflow.subject import Subject
 
 ABOVE_THE_CUT = -1
 ROWS_FOR_A_MATRIX = 300
-_MOST_NAMED = 5
+_MOST_NAMED = 4
 
 
 def hierarchy_of(subject: Subject) -> Hierarchy:

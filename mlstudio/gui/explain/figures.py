@@ -42,6 +42,7 @@ _TINT = _Role.UserRole + 1
 _TOP = QModelIndex()
 _ROW_HEIGHT = 24
 _WIDEST_COLUMN = 340
+_WIDEST_PINNED = 220
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,8 @@ class Figures:
     """A wash over a cell, by row and column: from -1 to 1, with a colour for each sign."""
     flush_right: Collection[int] = ()
     """The columns whose text stands for figures."""
+    pinned: bool = False
+    """Whether the first column stays in view while a wide table scrolls. None then stretches."""
 
     def text(self, cell: Cell, column: int) -> str:
         if isinstance(cell, Message):
@@ -87,6 +90,8 @@ class _Model(QAbstractTableModel):
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
     ) -> Any:
+        if orientation == Qt.Orientation.Vertical and self.figures.pinned:
+            return self.data(self.index(section, 0), role) if section < self.rowCount() else None
         if orientation != Qt.Orientation.Horizontal or section >= self.columnCount():
             return None
         if role == _Role.TextAlignmentRole and self.rowCount():
@@ -161,6 +166,11 @@ class FigureTable(QTableView):
         self.setSelectionMode(self.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
+        self.verticalHeader().setMaximumWidth(_WIDEST_PINNED)
+        self.verticalHeader().setHighlightSections(False)
+        self.verticalHeader().setSectionResizeMode(self.verticalHeader().ResizeMode.Fixed)
+        self.verticalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.setCornerButtonEnabled(False)
         self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setResizeContentsPrecision(30)
@@ -181,6 +191,10 @@ class FigureTable(QTableView):
             model.beginResetModel()
             model.figures = figures
             model.endResetModel()
+        self.verticalHeader().setVisible(figures.pinned)
+        self.setColumnHidden(0, figures.pinned)
+        if figures.pinned:
+            model.headerDataChanged.emit(Qt.Orientation.Vertical, 0, model.rowCount() - 1)
         self._widths = [
             min(
                 _WIDEST_COLUMN,

@@ -131,10 +131,7 @@ class ClustersPage(Page[_Result]):
         header = self.sizes.horizontalHeader().sizeHint().height()
         self.sizes.setFixedHeight(header + lines * self.sizes.rowHeight(0) + 4)
         self.profiles.show_figures(result.profiles)
-        key = tr(
-            "Means in original units, and the most frequent category. Blue is above all rows, "
-            "orange below."
-        )
+        key = tr("Means, or the most frequent category. Blue is above all rows, orange below.")
         if len(result.subject.data.features) > MOST_FEATURES:
             key += " " + tr("The first {n} features are listed.", n=MOST_FEATURES)
         self.key.setText(key)
@@ -197,13 +194,13 @@ class ClustersPage(Page[_Result]):
 
 def _summary(result: _Result) -> str:
     census, agreement = result.census, result.agreement
-    said = [tr("{n:# cluster|# clusters}.", n=census.n_clusters)]
+    said = [tr("{n:# cluster|# clusters}; pick one to see it in the plot.", n=census.n_clusters)]
     if census.n_clusters > MOST_CLUSTERS:
         said.append(tr("The {n} largest are listed.", n=MOST_CLUSTERS))
     if agreement and not agreement.is_feature and not math.isnan(agreement.rand_index):
         name = one_line(agreement.column)[:40]
         said.append(tr("Agreement with {name}: {x:z.3f}.", name=name, x=agreement.rand_index))
-    return " ".join([*said, tr("Pick one to see it in the plot.")])
+    return " ".join(said)
 
 
 def _verdict(agreement: Agreement, census: Census) -> str:

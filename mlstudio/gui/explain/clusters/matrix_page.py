@@ -25,6 +25,8 @@ from mlstudio.workflow.scene import Spotlight
 from mlstudio.workflow.subject import Subject
 from mlstudio.workflow.tree_report import decimals_for
 
+_GROUPS_THAT_FIT = 6
+
 
 @dataclass(frozen=True, eq=False)
 class _Result:
@@ -82,6 +84,9 @@ class MatrixPage(Page[_Result]):
             self.remark.setText(tr("All rows are in one group."))
         else:
             a, b = matrix.next_pair
+            self.table.scrollTo(
+                self.table.model().index(b, a + 1), self.table.ScrollHint.PositionAtCenter
+            )
             self.remark.setText(
                 tr(
                     "{a} and {b} are nearest, at {distance}, so they merge next into G{n}.",
@@ -117,6 +122,7 @@ def _figures(matrix: MergeMatrix) -> Figures:
         strong=() if matrix.newest is None else (matrix.newest,),
         colours={place: class_colour(matrix.clusters[place] % MOST_COLOURS) for place in places},
         stretch=-1,
+        pinned=len(places) > _GROUPS_THAT_FIT,
         tints={(a, b + 1): 1 for a, b in (pair, pair[::-1])} if pair else {},
     )
 

@@ -13,6 +13,7 @@ from mlstudio.workflow.cluster_report import Census, Profile, Silhouettes
 from mlstudio.workflow.colours import MOST_COLOURS, Colour, class_colour
 from mlstudio.workflow.tree_report import decimals_for
 
+_COLUMNS_THAT_FIT = 4
 _FULL_TINT = {False: 1.5, True: 0.6}
 """The contrast of a number, and of a category, that gets the strongest wash."""
 
@@ -54,6 +55,7 @@ def profiles_table(profiles: list[Profile], names: list[Message]) -> Figures:
     return Figures(
         (msg("Feature"), msg("All rows"), *names),
         [(profile.feature.name, *_typical_texts(profile)) for profile in profiles],
+        pinned=len(names) >= _COLUMNS_THAT_FIT,
         tints=tints,
         flush_right=range(1, len(names) + 2),
     )
@@ -81,5 +83,6 @@ def cross_table(agreement: Agreement, census: Census, names: list[Message]) -> F
         (msg("Cluster"), *agreement.labels),
         [(name, *line) for name, line in zip(names, counts.tolist(), strict=True)],
         colours=_dots(census, 0),
+        pinned=len(agreement.labels) > _COLUMNS_THAT_FIT,
         tints={(i, j + 1): float(share) for (i, j), share in np.ndenumerate(shares)},
     )

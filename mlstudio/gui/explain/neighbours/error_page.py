@@ -39,7 +39,8 @@ class ErrorPage(ChooseKPage[ErrorCurve]):
 
     def show_result(self, result: ErrorCurve) -> None:
         errors, ks = result.errors, np.arange(len(result.errors)) + 1
-        form = ".1%" if result.is_rate else decimals_for(errors.min())
+        rate = ".2%" if result.n_judged > 1000 else ".1%"
+        form = rate if result.is_rate else decimals_for(errors.min())
         self.chart.title.setText(
             tr("Cross-validated error")
             if result.is_rate
@@ -47,6 +48,8 @@ class ErrorPage(ChooseKPage[ErrorCurve]):
         )
         self.chart.plot.y_axis.percent = result.is_rate
         self.chart.show_lines([Line(ks, errors)])
+        if errors.min() == errors.max():
+            self.chart.plot.view.setYRange(0, 2 * errors.max() or 0.01)
         self.chart.show_flag(result.best if result.complete else None, tr("lowest"))
         rows = list(enumerate(errors.tolist(), 1))
         figures = Figures(
