@@ -13,8 +13,9 @@ from mlstudio.core.messages import Message, msg
 from mlstudio.core.parameters import choice, integer, parameters_of
 from mlstudio.core.steps import Step, Training, finish, relay
 from mlstudio.data.dataset import Dataset
-from mlstudio.data.encoding import fit_encoding
+from mlstudio.data.encoding import Encoding, fit_encoding
 from mlstudio.data.inputs import labelled_rows, rows_for, training_data, warn
+from mlstudio.data.schema import Target
 from mlstudio.kernels.arrays import Ints, Matrix
 from mlstudio.models.base import NOISE, Model
 from mlstudio.models.fitted import FittedModel
@@ -92,17 +93,8 @@ class Estimator(Conventions):
         scale = self.scale_in_use()
         encoding, encoded = fit_encoding(data, native=self.native, scale=scale, impute=self.impute)
         yield from encoded.notices
-
-        def with_encoding(step: Step) -> Step:
-            if (learned := step.snapshot) is None:
-                return step
-            return replace(
-                step, snapshot=lambda: FittedModel(encoding, data.target, learned(), False)
-            )
-
         rng = np.random.default_rng(self.random_state)
-        model = yield from relay(self.train(encoded, rng), with_encoding)
-        return FittedModel(encoding, data.target, model)
+        return (yield from with_encoding(self.train(encoded, rng), encoding, data.target))
 
     def check(self, data: Dataset) -> None:
         """Refuse settings that are out of range, and rows that cannot be learned from."""
@@ -159,6 +151,19 @@ class Estimator(Conventions):
         rows = rows_for(X, self.fitted_model().features, notices, type(self).__name__)
         warn(notices)
         return rows
+
+
+def with_encoding(
+    training: Training[Model], encoding: Encoding, target: Target
+) -> Training[FittedModel]:
+    """The same training, whose snapshots and model take raw rows."""
+
+    def change(step: Step) -> Step:
+        if (learned := step.snapshot) is None:
+            return step
+        return replace(step, snapshot=lambda: FittedModel(encoding, target, learned(), False))
+
+    return FittedModel(encoding, target, (yield from relay(training, change)))
 
 
 def with_validation(data: Dataset, rows: Any, answers: Any = None) -> Dataset:

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlstudio.algorithms.moments import middle_of, padded, products, require_room
+from mlstudio.core.messages import Message, msg
 from mlstudio.core.tasks import checkpoint
 from mlstudio.data.dataset import pieces
+from mlstudio.data.statistics import LARGEST
 from mlstudio.kernels import gram
 from mlstudio.kernels.arrays import Matrix, Vector
 from mlstudio.kernels.distances import BLOCK
@@ -50,41 +52,55 @@ class LeastSquares:
         self.centre = middle_of(X) if pivot is None else pivot
         self.plane = np.zeros(X.shape[1] + 1)
         """The weights, then the bias."""
-        self.plane[-1] = y[0] + (y - y[0]).mean() if self._has_bias else 0.0
-        self._residuals = y - self.plane[-1]
-        self.loss = float(np.einsum("i,i", self._residuals, self._residuals)) / (2 * len(X))
-        self.rank = 0
-
-    def rounds(self) -> Iterator[None]:
-        """Improve ``plane`` and ``loss``, pausing after each round."""
-        X, (n, d) = self._X, self._X.shape
+        self.plane[-1] = middle_of(y[:, None])[0] if self._has_bias else 0.0
+        self.rank, (n, d) = 0, X.shape
+        self._sums: Matrix | None = None
         if n > d:
-            sums = products(X, self.centre, extra=self._residuals)
-            totals, squares, pull = sums[d, :d], sums.diagonal()[:d], sums[-1, :-1]
+            self._sums = sums = products(X, np.append(self.centre, self.plane[-1]), extra=y)
+            self._totals, self._squares = sums[d, :d], sums.diagonal()[:d]
+            self._first_pull, self.loss = sums[-1, :-1], float(sums[-1, -1]) / (2 * n)
         else:
             require_room(5 * X.nbytes, d)
             rows = X - self.centre
-            sums, totals, squares = None, rows.sum(axis=0), np.einsum("ij,ij->j", rows, rows)
-            pull = self._pull()
-        self._standardise(totals, squares)
+            self._totals, self._squares = rows.sum(axis=0), np.einsum("ij,ij->j", rows, rows)
+            self._first_pull = self._pull()
+
+    @property
+    def means(self) -> Vector:
+        return self.centre + self._totals / len(self._X)
+
+    @property
+    def has_plain_numbers(self) -> bool:
+        """Whether the rows are sure to hold no missing, infinite or huge value."""
+        return bool((np.sqrt(self._squares) + np.abs(self.centre) < LARGEST).all())
+
+    def rounds(self) -> Iterator[Message]:
+        """Improve ``plane`` and ``loss``, and say how after each round."""
+        X, sums, pull = self._X, self._sums, self._first_pull
+        if self._has_bias:
+            shift = pull[-1] / len(X)
+            self.plane[-1] += shift
+            pull = np.append(pull[:-1] - shift * self._totals, 0.0)
+            self.loss = max(0.0, self.loss - shift**2 / 2)
+        yield msg("No slopes yet")
+        self._standardise()
         if not len(self._live):
-            yield
             return
         inverse = (None if sums is None else self._from_gram(sums)) or self._from_rows()
         self.rank = inverse.rank
         for round_ in range(_MOST_ROUNDS):
             pull = self._pull() if round_ else pull
             change = self._step(pull, inverse)
-            yield
+            yield msg("Refined the last digits") if round_ else msg("Solved the normal equations")
             is_exact = inverse.error * change <= _PRECISION
             if is_exact and (round_ or X.size > _ALWAYS_REFINED):
                 return
 
-    def _standardise(self, totals: Vector, squares: Vector) -> None:
+    def _standardise(self) -> None:
         """Find the mean and the length of each column. One of mere rounding noise is left out."""
         n, d = self._X.shape
-        self._mean = totals / n if self._has_bias else np.zeros(d)
-        scatter = np.maximum(squares - n * self._mean**2, 0)
+        self._mean = self._totals / n if self._has_bias else np.zeros(d)
+        scatter = np.maximum(self._squares - n * self._mean**2, 0)
         noise = math.sqrt(n) * _EPSILON * np.abs(self.centre + self._mean)
         self._live = np.flatnonzero(np.sqrt(scatter) > noise)
         self._lengths = np.sqrt(scatter[self._live] + self._ridge)

@@ -4,17 +4,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
-from mlstudio.algorithms.base import Regressor
+from mlstudio.algorithms.base import Regressor, with_encoding
 from mlstudio.algorithms.descent import DESCENTS, Descending
 from mlstudio.algorithms.least_squares import LeastSquares
 from mlstudio.algorithms.linear_loss import LinearLoss, weights_and_bias
-from mlstudio.core.messages import msg
 from mlstudio.core.parameters import choice, number
 from mlstudio.core.steps import Step, Training
 from mlstudio.data.dataset import Dataset
+from mlstudio.data.encoding import filling_only
 from mlstudio.kernels.arrays import Matrix, Vector
+from mlstudio.models.fitted import FittedModel
 from mlstudio.models.linear import LinearFunction
 
 
@@ -51,21 +53,29 @@ class LinearRegression(Descending, Regressor):
     def loss_on(self, data: Dataset, centre: Vector) -> LinearLoss:
         return LinearLoss(data, centre, bool(self.fit_intercept), float(self.alpha))
 
-    def train(self, data: Dataset, rng: Generator) -> Training[LinearFunction]:
-        origin = self.origin_of(data)
-        if self.solver in DESCENTS:
-            model = partial(_function, origin)
-            return model(*(yield from self._descend(self.loss_on(data, origin), rng, model)))
+    def training(self, data: Dataset) -> Training[FittedModel]:
+        """Complete numbers need no encoding, and the solver's one pass finds out if they are."""
+        self.check(data)
+        is_plain = self.solver == "exact" and not self.alpha and self.impute != "median"
+        is_numeric = not any(feature.is_categorical for feature in data.features)
+        if is_plain and is_numeric and not np.isnan(data.X[:64]).any():
+            with np.errstate(all="ignore"):
+                fit = self._least_squares(data)
+            if fit.has_plain_numbers:
+                encoding = filling_only(data.features, fit.means)
+                return (yield from with_encoding(_solve(fit), encoding, data.target))
+        return (yield from super().training(data))
 
-        fit = LeastSquares(
-            data.X, data.y, float(self.alpha), None if self.fit_intercept else origin
-        )
-        so_far = partial(_function, fit.centre, fit.plane[None])
-        yield Step(0.0, {"loss": fit.loss}, partial(so_far, 0), msg("No slopes yet"))
-        for i, _ in enumerate(fit.rounds(), 1):
-            note = msg("Solved the normal equations") if i == 1 else msg("Refined the last digits")
-            yield Step(i / (i + 1), {"loss": fit.loss}, partial(so_far, i, fit.rank), note)
-        return so_far(i, fit.rank)
+    def train(self, data: Dataset, rng: Generator) -> Training[LinearFunction]:
+        if self.solver not in DESCENTS:
+            return (yield from _solve(self._least_squares(data)))
+        origin = self.origin_of(data)
+        model = partial(_function, origin)
+        return model(*(yield from self._descend(self.loss_on(data, origin), rng, model)))
+
+    def _least_squares(self, data: Dataset) -> LeastSquares:
+        pivot = None if self.fit_intercept else self.origin_of(data)
+        return LeastSquares(data.X, data.y, float(self.alpha), pivot)
 
     def _in_original_units(self) -> tuple[Matrix, Vector]:
         model = self._learned
@@ -89,6 +99,15 @@ class LinearRegression(Descending, Regressor):
     @property
     def n_iter_(self) -> int:
         return self._learned.rounds
+
+
+def _solve(fit: LeastSquares) -> Training[LinearFunction]:
+    for round_, note in enumerate(fit.rounds()):
+        so_far = partial(
+            _function, fit.centre, fit.plane[None], round_, fit.rank if round_ else None
+        )
+        yield Step(round_ / (round_ + 1), {"loss": fit.loss}, so_far, note)
+    return _function(fit.centre, fit.plane[None], round_, fit.rank)
 
 
 def _function(

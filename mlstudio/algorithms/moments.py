@@ -34,10 +34,13 @@ def require_room(n_bytes: int, n_inputs: int) -> None:
 
 
 def products(X: Matrix, centre: Vector, *, extra: Vector = NONE, roots: Vector = NONE) -> Matrix:
-    """``Z.T @ Z``, where a row of Z is ``root * (x - centre, 1, extra)``."""
+    """``Z.T @ Z``, where a row of Z is ``root * (x - centre, 1, extra)``.
+
+    An entry of ``centre`` beyond the columns of X is taken off ``extra``.
+    """
     size = X.shape[1] + 1 + bool(len(extra))
     width = -(-size // DOUBLES) * DOUBLES
-    chunks = split(len(X), width * (width / 32 + 1), most=max(2, min(32, 2048 // width)))
+    chunks = split(len(X), width * (width / 32 + 1), most=max(2, min(32, 1024 // width)))
     require_room(8 * (chunks.n + 6) * width**2, X.shape[1])
     parts = np.zeros((chunks.n, width, width))
     gram.accumulate(chunks, X, padded(centre), extra, roots, parts)

@@ -11,14 +11,16 @@ from mlstudio.algorithms.linear_loss import LinearLoss, weights_and_bias
 from mlstudio.algorithms.moments import products
 from mlstudio.core.messages import msg
 from mlstudio.core.steps import Step, Training
+from mlstudio.data.dataset import pieces
 from mlstudio.kernels import gram
-from mlstudio.kernels.arrays import Matrix
+from mlstudio.kernels.arrays import Bools, Matrix, Vector
 from mlstudio.models.scored import linear_values, softmax
 
 _MEMORY = 12
 _SMALL_TABLE = 20_000
 """Up to this many cells, the first steps are cut short so that there is something to watch."""
 _SHORT_STEPS = 6
+_USUAL_STEPS = 4
 _WIDEST = 600
 _MOST_ENTRIES = 4_000_000
 _STRIDE = 12
@@ -39,16 +41,23 @@ class _Curvature:
         n_planes, size = loss.shape
         self._loss = loss
         self._whole = size <= _WIDEST and n_planes * size**2 <= _MOST_ENTRIES
-        most = max(2000, min(_ROWS_PER_WEIGHT * size, 2_000_000 // size)) if self._whole else 500
-        self._sample = loss.on_sample(most)
-        rows = self._sample.X - loss.centre
-        squares = np.append(np.einsum("ij,ij->j", rows, rows) / len(rows), 1.0)
-        self._squares = np.where(squares > 1e-300, squares, 1.0)
+        fewest = max(2000, min(_ROWS_PER_WEIGHT * size, 2_000_000 // size))
+        self._sample = loss.on_sample(fewest if self._whole else 500)
+        self._squares, self._unseen = _mean_squares(loss, self._sample.X)
         self._penalties = np.append(np.full(size - 1, loss.penalty), 0.0)
         self.units = np.sqrt(self._squares + self._penalties)
-        self.passes = len(rows) * size * n_planes / (len(loss.X) * (5 * n_planes + 12))
-        """The cost of measuring, in evaluations of the loss."""
-        self.is_exact = self._whole and n_planes == 1 and self._sample is loss
+        evaluating = size * (n_planes + 4) / 6 + 4 * n_planes
+        self._rows_per_pass = len(loss.X) * evaluating / (n_planes * (size**2 / 24 + 80))
+        """How many rows can be measured in the time that one evaluation of the loss takes."""
+
+    @property
+    def passes(self) -> float:
+        return len(self._sample.X) / self._rows_per_pass
+
+    def afford(self, passes: int) -> None:
+        """A fit that has taken so many evaluations may spend as much again on a larger sample."""
+        if self._whole and (rows := int(passes * self._rows_per_pass)) > 2 * len(self._sample.X):
+            self._sample = self._loss.on_sample(rows if rows < len(self._loss.X) / 4 else 4 * rows)
 
     def measure(self, planes: Matrix) -> None:
         loss, X = self._loss, self._sample.X
@@ -68,9 +77,10 @@ class _Curvature:
         self._factors = np.array([products(X, loss.centre, roots=own) for own in roots])
         if not loss.has_bias:
             self._factors[:, -1, :-1] = 0
-        # A rare category may be missing from the sample, so each column is credited with one row.
-        unseen = 1e-10 + 1 / len(X) - 1 / len(loss.X)
-        np.einsum("kjj->kj", self._factors)[:] += self._penalties + unseen * typical
+        # A rare category may be all but missing from the sample, so each column gets some credit.
+        missed = 1 - len(X) / len(loss.X)
+        credit = 1e-10 + missed * np.where(self._unseen, 1.0, 1 / len(X))
+        np.einsum("kjj->kj", self._factors)[:] += self._penalties + credit * typical
         gram.factorise(self._factors, 1e-12)
 
     def divide(self, gradient: Matrix) -> Matrix:
@@ -80,6 +90,17 @@ class _Curvature:
             step = gradient / self._factors
         # Adding one plane to all changes no probability, and the best planes add up to zero.
         return step - step.mean(axis=0) if len(step) > 1 else step
+
+
+def _mean_squares(loss: LinearLoss, some: Matrix) -> tuple[Vector, Bools]:
+    """Of each column and of the bias's, and which columns vary only outside these rows."""
+    rows = some - loss.centre
+    squares = np.append(np.einsum("ij,ij->j", rows, rows) / len(rows), 1.0)
+    unseen = np.append((some == some[0]).all(axis=0) & (len(some) < len(loss.X)), False)
+    if len(columns := np.flatnonzero(unseen)):
+        parts = (loss.X[part][:, columns] - loss.centre[columns] for part in pieces(*loss.X.shape))
+        squares[columns] = sum(np.einsum("ij,ij->j", p, p) for p in parts) / len(loss.X)
+    return np.where(squares > 1e-300, squares, 1.0), unseen
 
 
 def minimise(
@@ -106,6 +127,7 @@ def minimise(
                 yield msg("The fit stopped before it converged; raise max_iter or lower C.")
                 return planes, round_
             if round_ >= due:
+                curvature.afford(round_ - _USUAL_STEPS)
                 curvature.measure(planes)
                 if len(planes) == 1:
                     history.clear()

@@ -67,7 +67,7 @@ def numbers_of(values: NDArray[Any], name: str) -> Vector:
         numbers = np.require(values, np.float64, ["C", "A"])
     except (ValueError, TypeError) as error:
         raise InputError(msg("The target '{name}' does not hold numbers.", name=name)) from error
-    if (np.abs(numbers) > LARGEST).any():
+    if max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0)) > LARGEST:
         raise InputError(msg("The target '{name}' holds an infinite or huge value.", name=name))
     return numbers
 

@@ -19,7 +19,7 @@ def accumulate(
     job: Job, X: Matrix, centre: Vector, extra: Vector, roots: Vector, out: Out[Cube]
 ) -> None:
     """The lower triangle of each chunk's ``Z.T @ Z``. A row of Z is ``root * (x - centre, 1,
-    extra)``; ``extra`` and ``roots`` may be empty, and ``centre`` is as wide as ``out``.
+    extra - c)``, where c follows the centre in ``centre``. ``extra`` and ``roots`` may be empty.
 
     Z exists only a few rows at a time, in the fastest cache, so the table is read once.
     """
@@ -41,7 +41,7 @@ def accumulate(
                         rows[i, j] = (X[first + i, j] - centre[j]) * root
                 rows[i, n_columns] = root
                 if len(extra):
-                    rows[i, n_columns + 1] = root * extra[first + i]
+                    rows[i, n_columns + 1] = root * (extra[first + i] - centre[n_columns])
             add_outer_products(rows, rows, count, out[chunk])
             if cancelled(job):
                 return
