@@ -12,7 +12,7 @@ from mlstudio.data.dataset import Dataset
 from mlstudio.data.schema import Feature
 from mlstudio.data.statistics import Statistics, has_missing, statistics_of
 from mlstudio.kernels import columns
-from mlstudio.kernels.arrays import Ints, Matrix, Vector
+from mlstudio.kernels.arrays import Ints, Longs, Matrix, Vector
 from mlstudio.kernels.team import split
 
 MOST_INDICATORS = 64
@@ -126,11 +126,11 @@ def fit_encoding(
         shift[j], factor[j], fill[j] = 0, 1, np.nan
         if native and impute == "auto":
             continue
-        counts = category_counts(data, j)
-        if impute != "auto" and counts.any():
-            fill[j] = counts.argmax()
+        codes, counts = _categories_seen(data, j)
+        if impute != "auto" and len(codes):
+            fill[j] = codes[counts.argmax()]
         if not native:
-            levels[j] = _indicated(feature, counts, notices)
+            levels[j] = _indicated(feature, codes, counts, notices)
     source = np.repeat(np.arange(len(levels), dtype=np.int32), [len(own) for own in levels])
     level = np.concatenate(levels).astype(np.int32)
     encoding = Encoding(data.features, source, level, fill[source], shift[source], factor[source])
@@ -152,10 +152,16 @@ def filling_only(features: tuple[Feature, ...], fill: Vector) -> Encoding:
     return Encoding(features, source, level, fill, np.zeros(d), np.ones(d))
 
 
-def category_counts(data: Dataset, column: int) -> Vector:
+def _categories_seen(data: Dataset, column: int) -> tuple[Longs, Longs]:
+    """Codes and counts in the order in which these rows show them, which no other row can sway."""
     checkpoint()
-    codes = np.nan_to_num(data.X[:, column], nan=-1).astype(np.intp) + 1
-    return np.bincount(codes, minlength=len(data.features[column].levels) + 1)[1:].astype(float)
+    codes = data.X[:, column]
+    codes = codes[~np.isnan(codes)].astype(np.intp)
+    counts = np.bincount(codes)
+    first = np.full(len(counts), len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    seen = np.argsort(first)[: np.count_nonzero(counts)]
+    return seen, counts[seen]
 
 
 def _numeric_fill(data: Dataset, stats: Statistics, impute: str, native: bool) -> Vector:
@@ -179,11 +185,10 @@ def _scaling(stats: Statistics, scale: str) -> tuple[Vector, Vector]:
     return (stats.mean if standard else stats.low).copy(), 1 / np.where(varies, spread, 1)
 
 
-def _indicated(feature: Feature, counts: Vector, notices: list[Message]) -> Ints:
+def _indicated(feature: Feature, codes: Longs, counts: Longs, notices: list[Message]) -> Longs:
     """The categories that get an indicator. A column with no known value is one input of zeros."""
-    present = np.count_nonzero(counts)
-    if present > MOST_INDICATORS:
+    if len(codes) > MOST_INDICATORS:
         template = "'{name}' has {n:,} categories; only the {most} most frequent are told apart."
-        notices.append(msg(template, name=feature.name, n=present, most=MOST_INDICATORS))
-    kept = np.argsort(-counts, kind="stable")[: max(1, min(present, MOST_INDICATORS))]
-    return np.sort(kept).astype(np.int32)
+        notices.append(msg(template, name=feature.name, n=len(codes), most=MOST_INDICATORS))
+    kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_INDICATORS])
+    return codes[kept] if len(codes) else np.zeros(1, np.int64)

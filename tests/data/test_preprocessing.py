@@ -56,6 +56,15 @@ def test_imputation_encoding_and_scaling(scale, impute, expected):
     np.testing.assert_allclose(encoding.decode(encoded.X)[:3], data.X[:3], atol=1e-12)
 
 
+def test_the_order_of_indicators_does_not_depend_on_other_rows():
+    def inputs(first):
+        data = training_data(pl.DataFrame({"c": [first, "b", "a", "c"]}), None, "clustering")
+        return fit_encoding(data.take(np.arange(1, 4)), native=False, impute="mean")[1]
+
+    assert inputs("c").features == inputs("a").features
+    assert [feature.name for feature in inputs("c").features] == ["c=b", "c=a", "c=c"]
+
+
 def test_clean_arrays_are_not_copied():
     rows = np.random.default_rng(0).normal(size=(10, 3))
     assert fit_encoding(training_data(rows, None, "clustering"), native=False)[1].X is rows
