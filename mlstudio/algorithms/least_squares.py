@@ -164,7 +164,7 @@ class LeastSquares:
         is_wide = len(X) <= X.shape[1]
         stacked = self._ridge and not is_wide
         R = np.diag(math.sqrt(self._ridge) / lengths) if stacked else np.empty((0, len(live)))
-        for part in pieces(*X.shape, cells=max(2**16, 4 * X.shape[1] ** 2)):
+        for part in pieces(len(X), X.shape[1], max(2**16, 4 * X.shape[1] ** 2)):
             rows = ((X[part] - self.centre) - self._mean)[:, live] / lengths
             R = rows if is_wide else _abandonable(np.linalg.qr, np.vstack([R, rows]), mode="r")
         _, extents, directions = _abandonable(np.linalg.svd, R, full_matrices=False)

@@ -32,7 +32,8 @@ class LinearLoss:
         self.X, self.centre, self.has_bias = data.X, centre, has_bias
         self.values: Vector = NONE if data.n_classes else data.y
         self.labels: Ints = _NO_LABELS
-        self.classes, self.costs, self.counts, weight = _NO_LABELS, NONE, NONE, float(len(data))
+        self.counts: Longs = np.empty(0, np.int64)
+        self.classes, self.costs, weight = _NO_LABELS, NONE, float(len(data))
         if data.n_classes:
             counts = data.class_counts()
             self.classes = np.flatnonzero(counts).astype(np.int32)

@@ -69,7 +69,7 @@ def _counts(model: NaiveBayes, column: int) -> tuple[int, Matrix]:
 
 def _fractions(model: NaiveBayes, column: int, codes: list[int]) -> dict[int, Factor]:
     at, counts = _counts(model, column)
-    (above, below), seen, totals = model.fractions(at), counts.any(axis=0), counts.sum(axis=1)
+    (above, below), seen, totals = model.fractions(at), counts.sum(axis=0) > 0, counts.sum(axis=1)
     n_values = int(seen.sum())
     return {
         code: Factor(_log(above[:, code] / below), counts[:, code], totals, n_values)

@@ -83,5 +83,7 @@ def trend(xs: Vector, residuals: Vector) -> tuple[Vector, Vector]:
     if (n_bands := min(_MOST_BANDS, len(xs) // _ROWS_PER_BAND)) < 2:
         return xs[:0], xs[:0]
     edges = np.quantile(xs, np.arange(1, n_bands) / n_bands)
-    _, bands, counts = np.unique(edges.searchsorted(xs), return_inverse=True, return_counts=True)
-    return np.bincount(bands, xs) / counts, np.bincount(bands, residuals) / counts
+    bands = edges.searchsorted(xs)
+    counts, x_sums, sums = (np.bincount(bands, terms) for terms in (None, xs, residuals))
+    used = counts > 0
+    return x_sums[used] / counts[used], sums[used] / counts[used]

@@ -22,7 +22,8 @@ class RowPicker(QSpinBox):
     """It counts as the table does, and steps over the rows that training leaves out."""
 
     def __init__(self, context: Context) -> None:
-        super().__init__(keyboardTracking=False, minimum=1, prefix=tr("Row") + " ")
+        super().__init__(minimum=1, prefix=tr("Row") + " ")
+        self.setKeyboardTracking(False)
         self._viewer = context.viewer
         self._subject: Subject | None = None
         self.setAccessibleName(tr("Row"))

@@ -38,9 +38,7 @@ class ContourPlot(Plot):
     def recolour(self) -> None:
         super().recolour()
         colours = theme().colours
-        paper, tint = (
-            np.array(QColor(code).getRgb()[:3]) for code in (colours.card, colours.accent)
-        )
+        paper, tint = np.array([QColor(c).getRgb() for c in (colours.card, colours.accent)])[:, :3]
         depths = np.linspace(0.62, 0.0, BANDS)[:, None]
         self._image.setLookupTable((paper + (tint - paper) * depths).astype(np.uint8))
         stroke = QColor(colours.danger) if self._diverges else QColor(*SECOND_COLOUR)

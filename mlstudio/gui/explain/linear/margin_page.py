@@ -142,7 +142,7 @@ def _worked(subject: Subject, margin: Margin) -> _Result:
     )
     if len(listed) < len(support):
         caption += " " + tr("{n:,} are listed, evenly from the worst to the edge.", n=len(listed))
-    own = margin.margins[rows == subject.row] if subject.row is not None else ()
+    own = margin.margins[rows == (-1 if subject.row is None else subject.row)]
     marker = float(np.clip(own[0], *_RANGE)) if len(own) else None
     return _Result(
         subject, figures, objective, caption, table, rows[listed], _curves(margin), marker
