@@ -8,23 +8,44 @@ import json
 import math
 import types
 import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
+from functools import cache
+from pathlib import Path
 from typing import Annotated, Any, BinaryIO, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from mlstudio.core.errors import InputError
+from mlstudio.core.files import PathLike
 from mlstudio.core.memory import require_memory
-from mlstudio.core.messages import msg
+from mlstudio.core.messages import Message, msg
 from mlstudio.core.tasks import checkpoint
 from mlstudio.models.base import MODEL_TYPES, Model
 
 DOCUMENT = "model.json"
+
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    MemoryError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 
 class DamagedError(ValueError):
     """The content does not have the form that its types require."""
 
 
+@cache
 def _stored_fields(dataclass: type) -> dict[str, Any]:
     hints = get_type_hints(dataclass, include_extras=True)
     return {f.name: hints[f.name] for f in fields(dataclass) if f.metadata.get("stored", True)}
@@ -37,11 +58,18 @@ def _entry(name: str, compression: int = zipfile.ZIP_STORED) -> zipfile.ZipInfo:
     return entry
 
 
-def write_archive(stream: BinaryIO, document: dict[str, Any]) -> None:
+def write_archive(
+    stream: BinaryIO,
+    document: dict[str, Any],
+    name: str = DOCUMENT,
+    files: dict[str, bytes] | None = None,
+) -> None:
     with zipfile.ZipFile(stream, "w") as archive:
-        plain = {name: _plain(value, archive) for name, value in document.items()}
+        plain = {key: _plain(value, archive) for key, value in document.items()}
+        for file, content in (files or {}).items():
+            archive.writestr(_entry(file), content)
         text = json.dumps(plain, ensure_ascii=False, allow_nan=False)
-        archive.writestr(_entry(DOCUMENT, zipfile.ZIP_DEFLATED), text)
+        archive.writestr(_entry(name, zipfile.ZIP_DEFLATED), text)
 
 
 def _plain(value: Any, archive: zipfile.ZipFile) -> Any:
@@ -63,11 +91,20 @@ def _plain(value: Any, archive: zipfile.ZipFile) -> Any:
 
 
 class ArchiveReader:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
+    def __init__(self, archive: zipfile.ZipFile, name: str = DOCUMENT) -> None:
         unpacked = sum(entry.file_size for entry in archive.infolist())
         require_memory(2 * unpacked, msg("Opening this file"), msg("close other programs"))
         self._archive = archive
-        self.document = json.loads(archive.read(DOCUMENT))
+        self.document = json.loads(archive.read(name))
+
+    def file(self, name: str) -> bytes:
+        return self._archive.read(name)
+
+    def check_format(self, name: str, version: int, too_new: Message) -> None:
+        if self.document["format"] != name or self.document["version"] < 1:
+            raise DamagedError
+        if self.document["version"] > version:
+            raise InputError(too_new)
 
     def untyped(self, plain: Any) -> Any:
         """A value of no declared type, such as a setting. Lists come back as tuples."""
@@ -112,3 +149,18 @@ class ArchiveReader:
         # A field that a later release added is absent from older files, and takes its default.
         known = _stored_fields(actual)
         return actual(**{n: self.typed(plain[n], hint) for n, hint in known.items() if n in plain})
+
+
+@contextmanager
+def open_archive(path: PathLike, damaged: Message, name: str = DOCUMENT) -> Iterator[ArchiveReader]:
+    """Whatever goes wrong with the content while it is open becomes the one refusal."""
+    try:
+        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+            yield ArchiveReader(archive, name)
+    except InputError:
+        raise
+    except OSError as error:
+        cause = error.strerror or str(error)
+        raise InputError(msg("Cannot open '{path}': {cause}.", path=path, cause=cause)) from error
+    except _DAMAGE as error:
+        raise InputError(damaged) from error

@@ -1,8 +1,5 @@
 """The model file: an estimator's settings and its fitted model. docs/formats.md describes it."""
 
-import zipfile
-import zlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,84 +9,60 @@ from mlstudio.algorithms.catalog import ALGORITHMS
 from mlstudio.core.errors import InputError
 from mlstudio.core.files import PathLike, atomic_write
 from mlstudio.core.messages import Message, msg
-from mlstudio.exports.archive import ArchiveReader, DamagedError, write_archive
+from mlstudio.exports.archive import ArchiveReader, DamagedError, open_archive, write_archive
 from mlstudio.models.fitted import FittedModel
 
 SUFFIX = ".mls"
 FORMAT = "mlstudio model"
 VERSION = 1
 
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    ArithmeticError,
-    AttributeError,
-    EOFError,
-    LookupError,
-    MemoryError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-)
-
 
 def save(estimator: Estimator, path: PathLike) -> None:
     """Write a fitted estimator, with its preprocessing. An earlier file survives a failure."""
     model = estimator.fitted_model()
-    settings = _settings(estimator)
+    settings = stored_settings(estimator)
     document = {"format": FORMAT, "version": VERSION, "algorithm": type(estimator).__name__}
     with atomic_write(path) as stream:
         write_archive(stream, document | {"settings": settings, "model": model})
 
 
-def _settings(estimator: Estimator) -> dict[str, Any]:
+def stored_settings(estimator: Estimator) -> dict[str, Any]:
     """A setting that is itself an estimator is stored as its class's name and its own settings."""
     settings = estimator.get_params(deep=False)
     for name, value in settings.items():
         if isinstance(value, np.random.RandomState | np.random.Generator):
             settings[name] = None
         elif isinstance(value, Estimator):
-            settings[name] = {"algorithm": type(value).__name__, "settings": _settings(value)}
+            settings[name] = {"algorithm": type(value).__name__, "settings": stored_settings(value)}
     return settings
 
 
 def load(path: PathLike) -> Estimator:
     """Open a model file as a fitted estimator."""
-    try:
-        with zipfile.ZipFile(Path(path).expanduser()) as archive:
-            return _estimator(ArchiveReader(archive), _too_new(path))
-    except InputError:
-        raise
-    except OSError as error:
-        cause = error.strerror or str(error)
-        raise InputError(msg("Cannot open '{path}': {cause}.", path=path, cause=cause)) from error
-    except _DAMAGE as error:
-        template = "'{path}' is not an mlstudio model file, or it is damaged."
-        raise InputError(msg(template, path=path)) from error
+    damaged = msg("'{path}' is not an mlstudio model file, or it is damaged.", path=path)
+    with open_archive(path, damaged) as reader:
+        return _estimator(reader, newer_file(path))
 
 
-def _too_new(path: PathLike) -> Message:
+def newer_file(path: PathLike) -> Message:
     return msg("'{path}' was saved by a newer mlstudio; upgrade to open it.", path=path)
 
 
 def _estimator(reader: ArchiveReader, too_new: Message) -> Estimator:
     document = reader.document
-    if document["format"] != FORMAT or document["version"] < 1:
-        raise DamagedError
-    if document["version"] > VERSION:
-        raise InputError(too_new)
-    estimator = _configured(document["algorithm"], reader.untyped(document["settings"]), too_new)
+    reader.check_format(FORMAT, VERSION, too_new)
+    estimator = with_settings(document["algorithm"], reader.untyped(document["settings"]), too_new)
     model = reader.typed(document["model"], FittedModel)
     if model.target.problem != estimator.problem or not model.is_sound():
         raise DamagedError
     return estimator.with_model(model)
 
 
-def _configured(name: str, settings: dict[str, Any], too_new: Message) -> Estimator:
+def with_settings(name: str, settings: dict[str, Any], too_new: Message) -> Estimator:
     algorithm = next((a for a in ALGORITHMS if a.__name__ == name), None)
     if algorithm is None or not set(settings) <= set(algorithm().get_params()):
         raise InputError(too_new)
     for setting, value in settings.items():
         if isinstance(value, dict) and Estimator in algorithm.parameter(setting).also:
-            settings[setting] = _configured(value["algorithm"], value["settings"], too_new)
+            settings[setting] = with_settings(value["algorithm"], value["settings"], too_new)
     return algorithm(**settings)
