@@ -17,7 +17,6 @@ import pytest
 
 import mlstudio
 from mlstudio.algorithms.catalog import ALGORITHMS
-from mlstudio.data.inputs import rows_for
 from mlstudio.exports import tree_sql
 from mlstudio.exports.checking import Answers, check
 from mlstudio.exports.onnx import pipeline, running
@@ -297,15 +296,15 @@ def stored_arrays(value):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS, ids=lambda algorithm: algorithm.__name__)
 def test_a_model_says_so_exactly_if_it_holds_training_rows(algorithm, tmp_path, recwarn):
-    model = fitted(algorithm).model_
-    raw = rows_for(X, model.features, [], "")
+    raw = np.random.default_rng(0).normal(5, 2, size=(200, 2))
+    y = raw.sum(axis=1)
+    estimator = algorithm().fit(raw, y if algorithm.problem == "regression" else y > 10)
+    model = estimator.model_
     stored = np.concatenate([array.ravel() for array in stored_arrays(model.learned)])
-    standard = (raw - np.nanmean(raw, axis=0)) / np.nanstd(raw, axis=0)
-    versions = (rows[:, :3] for rows in (raw, standard, model.encoding.apply(raw)))
-    holds = any(np.isin(v.round(9), stored.round(9)).sum(axis=1).max() > 1 for v in versions)
+    versions = raw, (raw - raw.mean(0)) / raw.std(0), (raw - raw.min(0)) / np.ptp(raw, axis=0)
+    holds = any(np.isin(rows.round(9), stored.round(9)).all(axis=1).any() for rows in versions)
     recwarn.clear()
-    mlstudio.export(fitted(algorithm), tmp_path / "m.py")
+    mlstudio.export(estimator, tmp_path / "m.py")
     said = any("training rows" in str(warning.message) for warning in recwarn)
-    assert said == model.learned.holds_training_rows
-    assert said == holds or hasattr(model.learned, "support")
+    assert said == holds
     assert ("contains some of the training" in (tmp_path / "m.py").read_text("utf-8")) == said
