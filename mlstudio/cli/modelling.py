@@ -36,22 +36,42 @@ def train(
         Path | None,
         Option(metavar="FILE", help="Rows for the settings that validate, as pruning may."),
     ] = None,
+    use: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Learn from a column that would be left out. Repeatable."),
+    ] = None,
+    predict: Annotated[
+        str | None, Option(metavar="classes|numbers", help="How to read the target.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="ROWS", help="Rows to leave out, from 1, such as 3,7-9.")
+    ] = None,
+    hold_out: Annotated[
+        bool, Option("--hold-out-test-rows", help="Score on the test rows that the window would.")
+    ] = False,
 ) -> None:
     """Train on all rows of a table, and save the model."""
     from mlstudio.algorithms.catalog import algorithm_for, configured, default_key
     from mlstudio.cli.progress import watched
     from mlstudio.data.preparing import table_notices
     from mlstudio.exports.model_file import save
+    from mlstudio.workflow.run import score_on
     from mlstudio.workflow.stage import Staging, prepare
+    from mlstudio.workflow.table_edits import edit_table, typed_rows
 
     check_destination(out, [file, *filter(None, [validation])])
     table = reading.read(file, target)
+    rows = typed_rows(exclude or (), len(table))
+    table = edit_table(table, use=use or (), predict=predict, exclude=rows)
     kind = algorithm_for(algorithm or default_key(table.problem), table.problem)
     estimator = configured(kind, with_seed(settings, seed))
     if validation and not estimator.uses_validation_rows():
         raise InputError(msg("These settings make no use of validation rows."))
     held = replace(reading, ignore=None).read(validation) if validation else None
-    data = prepare(Staging(table, kind.problem, validation=held)).training
+    if hold_out and kind.problem == "clustering":
+        raise InputError(msg("Clusters have no right answers, so there are no test rows."))
+    stage = prepare(Staging(table, kind.problem, hold_out, held))
+    data = stage.training
     notices = [*table_notices(table), *data.notices]
     model = watched(estimator.training(data), notices)
     save(estimator.with_model(model), out)
@@ -63,6 +83,10 @@ def train(
         "{title} learned {goal} from {n:# row|# rows} of {d:# feature|# features}. Saved {out}."
     )
     say(msg(template, title=kind.title, goal=goal, n=len(data), d=len(data.features), out=out))
+    if (test := stage.test) is not None:
+        metric = msg("R²") if kind.problem == "regression" else msg("Accuracy")
+        template = "{metric} on {n:# test row|# test rows}: {score:.4f}"
+        say(msg(template, metric=metric, n=len(test), score=score_on(model, test)))
 
 
 @reads_table
@@ -89,13 +113,13 @@ def predict(
 
 
 def export(
-    model: ModelFile, out: Annotated[Path, Argument(metavar="OUT.onnx", help="The file to write.")]
+    model: ModelFile, out: Annotated[Path, Argument(metavar="OUT", help="The file to write.")]
 ) -> None:
-    """Export a model, with its preprocessing, to ONNX."""
+    """Export a model to .onnx or .py; a tree also to .sql, .txt (rules) or .dot (Graphviz)."""
     from mlstudio.exports import formats, model_file
 
     check_destination(out, [model])
     estimator = model_file.load(model)
-    formats.export(estimator, out)
+    formats.write_export(estimator, out)
     remark(estimator.fitted_model().cautions())
     say(msg("Saved {out}.", out=out))
