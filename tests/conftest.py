@@ -8,6 +8,14 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 REFERENCE_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def recovery_apart(tmp_path_factory):
+    """A window that a test starts must not autosave into the user's own folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MLSTUDIO_RECOVERY_DIR", str(tmp_path_factory.mktemp("recovery")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def reference():
     """The folder of reference data, which lies beside the checkout."""

@@ -20,7 +20,7 @@ _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 @reads_table
 def window(
     reading: Reading,
-    file: Annotated[Path | None, typer.Argument(help="A table to open and train on.")] = None,
+    file: Annotated[Path | None, typer.Argument(help="A table to train on, or a project.")] = None,
     target: Target = None,
     algorithm: Algorithm = None,
     settings: Settings = None,
@@ -28,7 +28,7 @@ def window(
 ) -> None:
     """Open the window. This is what 'mlstudio' and 'mlstudio FILE' do."""
     from mlstudio.gui.application import launch
-    from mlstudio.gui.state.sources import Import
+    from mlstudio.gui.state.sources import Import, project_in
 
     assignments = with_seed(settings, seed)
     if file is None and (target or algorithm or assignments or reading != Reading()):
@@ -40,6 +40,10 @@ def window(
             msg("There is no screen for the window; see 'mlstudio --help' for commands.")
         )
     source = Import(file, reading.options, reading.roles(target)) if file else None
+    if project_in(source) and (target or reading != Reading()):
+        raise InputError(
+            msg("A project has its own columns and roles, so it takes no such options.")
+        )
     raise typer.Exit(launch(source, algorithm, assignments))
 
 

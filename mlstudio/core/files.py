@@ -35,6 +35,11 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
+def write_bytes(path: PathLike, content: bytes) -> None:
+    with atomic_write(path) as stream:
+        stream.write(content)
+
+
 def check_destination(path: PathLike, sources: Iterable[PathLike], suffix: str = "") -> None:
     """Refuse before the work rather than after. A result never replaces what it is made from."""
     destination = Path(path).expanduser()

@@ -11,6 +11,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from mlstudio.gui.preload import first_steps, preload
+from mlstudio.gui.projects import recovery_folder
 from mlstudio.gui.state.sources import Source
 from mlstudio.gui.text import explain
 from mlstudio.gui.window import MainWindow
@@ -99,6 +100,7 @@ def launch(
     source: Source | None = None, key: str | None = None, assignments: list[str] | None = None
 ) -> int:
     application = Application()
+    application.window.projects.recovery_folder = recovery_folder()
     if source is not None:
         application.window.open(source, (key, assignments or []) if key or assignments else None)
     return application.run()

@@ -27,9 +27,12 @@ def _dialog(
     return dialog
 
 
-def ask_for_table(parent: QWidget, title: str, chosen: Callable[[Path], None]) -> None:
-    patterns = " ".join(f"*{suffix}" for suffix in SUFFIXES)
-    dialog = _dialog(parent, title, f"{tr('Tables')} ({patterns});;{tr('All files')} (*)", chosen)
+def ask_for_table(
+    parent: QWidget, title: str, chosen: Callable[[Path], None], also: tuple[str, ...] = ()
+) -> None:
+    patterns = " ".join(f"*{suffix}" for suffix in (*SUFFIXES, *also))
+    kind = tr("Tables and mlstudio files") if also else tr("Tables")
+    dialog = _dialog(parent, title, f"{kind} ({patterns});;{tr('All files')} (*)", chosen)
     dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     dialog.open()

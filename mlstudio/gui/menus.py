@@ -74,14 +74,23 @@ class Menus(QObject):
         )
         menu.addAction(tr("Start &page"), QKeySequence(_Key.New), window.show_start_page)
         menu.addSeparator()
+        self._add(menu, tr("&Save the project"), "Ctrl+S", lambda _: window.projects.save())
         self._add(
-            menu, tr("&Save the model…"), "Ctrl+S", lambda s: s.saving.save_model(), _has_model
+            menu, tr("Save the project &as…"), "Ctrl+Shift+S", lambda _: window.projects.save_as()
+        )
+        menu.addSeparator()
+        self._add(
+            menu,
+            tr("Save the &model…"),
+            "Ctrl+Shift+M",
+            lambda s: s.saving.save_model(),
+            _has_model,
         )
         self._add(
             menu, tr("&Export to ONNX…"), "Ctrl+E", lambda s: s.saving.export_onnx(), _has_model
         )
         self._code_menu(menu.addMenu(tr("Export as co&de")))
-        self._add(menu, tr("Save the &table…"), "Ctrl+Shift+S", lambda s: s.saving.save_table())
+        self._add(menu, tr("Save the &table…"), "Ctrl+Shift+T", lambda s: s.saving.save_table())
         self._add(
             menu,
             tr("Save the table with &clusters…"),
@@ -89,6 +98,8 @@ class Menus(QObject):
             lambda s: s.saving.save_clusters(),
             lambda s: s.saving.has_clusters,
         )
+        menu.addSeparator()
+        self._picture_entries(menu)
         menu.addSeparator()
         menu.addAction(tr("&Quit"), QKeySequence("Ctrl+Q"), window.close)
 
@@ -101,6 +112,19 @@ class Menus(QObject):
         menu.addSeparator()
         add(tr("Copy as P&ython"), "Ctrl+Shift+Y", lambda s: s.copying.copy_python(), _has_model)
         add(tr("Copy as &command"), "Ctrl+Shift+L", lambda s: s.copying.copy_command(), _has_model)
+
+    def _picture_entries(self, menu: QMenu) -> None:
+        add, window = partial(self._add, menu), self._window
+        pictures = menu.addMenu(tr("Save a pict&ure"))
+        pictures.aboutToShow.connect(
+            lambda: window.studio and window.studio.pictures.list_pictures(pictures)
+        )
+        self._conditions.append((pictures.menuAction(), lambda _: True))
+        add(tr("Cop&y the picture"), "Ctrl+Shift+C", lambda s: s.pictures.copy_foremost())
+        add(tr("Save the training as a &GIF…"), "", lambda s: s.productions.save_gif(), _has_model)
+        add(
+            tr("Sa&ve a report…"), "Ctrl+Shift+R", lambda s: s.productions.save_report(), _has_model
+        )
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()

@@ -60,7 +60,7 @@ class Saving(QObject):
             return
 
         def write(path: Path) -> None:
-            self._write(
+            self.write(
                 path, lambda: save_table(table, path), "", lambda: self._document.mark_saved(table)
             )
 
@@ -81,7 +81,7 @@ class Saving(QObject):
         remark = "" if model.finished else tr("The model is unfinished.")
 
         def write(path: Path) -> None:
-            self._write(
+            self.write(
                 path, lambda: save_table(with_clusters(table, stage.data, model), path), remark
             )
 
@@ -98,13 +98,13 @@ class Saving(QObject):
         remarks = [say(caution) for caution in model.cautions()]
 
         def write(path: Path) -> None:
-            self._write(path, lambda: writer(estimator, path), " ".join(remarks))
+            self.write(path, lambda: writer(estimator, path), " ".join(remarks))
 
         name = f"{Path(table.name).stem}-{estimator.key}"
         name = (re.sub(r"\W+", "_", name) if suffix == ".py" else name) + suffix  # To be imported.
         ask_where_to_save(self._parent, title, kind, name, write)
 
-    def _write(
+    def write(
         self,
         path: Path,
         work: Callable[[], None],

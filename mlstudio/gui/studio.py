@@ -18,6 +18,8 @@ from mlstudio.gui.panels.model_tab import ModelTab
 from mlstudio.gui.panels.runs import Runs
 from mlstudio.gui.panels.sidebar import Sidebar
 from mlstudio.gui.panels.transport import Transport
+from mlstudio.gui.pictures.picture_menu import PictureMenu
+from mlstudio.gui.pictures.productions import Productions
 from mlstudio.gui.saving import Saving
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.history import History
@@ -26,6 +28,7 @@ from mlstudio.gui.state.setup import Setup
 from mlstudio.gui.state.sources import Import
 from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.state.viewer import Viewer
+from mlstudio.gui.state.work import Work
 from mlstudio.gui.text import tr
 from mlstudio.gui.widgets import button, column, icon, row
 
@@ -43,6 +46,11 @@ class Studio(QWidget):
         self.viewer = Viewer(document, self.trainer)
         self.saving = Saving(self, document, self.trainer)
         self.copying = Copying(self.saving, document, self.trainer)
+        self.work = Work(document, self.setup, self.holdout, self.trainer, self.history)
+        self.pictures = PictureMenu(self, document, self.trainer, self.viewer, self.saving)
+        self.productions = Productions(
+            self, document, self.trainer, self.viewer, self.history, self.saving
+        )
         self.viewer.failed.connect(self.failed)
         self.saving.failed.connect(self.failed)
 
@@ -83,6 +91,8 @@ class Studio(QWidget):
             tr("Save the table with clusters…"), self.saving.save_clusters
         )
         trainer.changed.connect(lambda: clusters.setVisible(self.saving.has_clusters))
+        self.export_menu.addAction(tr("Save a report…"), self.productions.save_report)
+        self.export_menu.addAction(tr("Save the training as a GIF…"), self.productions.save_gif)
         self.export_button.setMenu(self.export_menu)
         top = row(self.tabs, (self.runs, 1), self.export_button)
         main = column(top, (self._pages, 1), self.transport, margin=(12, 6, 12, 10))
@@ -99,6 +109,7 @@ class Studio(QWidget):
         try:
             algorithm = algorithm_for(key or self.setup.key, self.setup.problem)
             self.setup.adopt(configured(algorithm, assignments))
+            self.work.excuse()
         except InputError as error:
             self.failed.emit(error.message)
 

@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from mlstudio.core.messages import Message
 from mlstudio.gui.file_dialogs import ask_for_table, remember_file
 from mlstudio.gui.menus import Menus
 from mlstudio.gui.panels.banner import Banner
 from mlstudio.gui.preload import preload
+from mlstudio.gui.projects import Projects
 from mlstudio.gui.start_page import StartPage, Tile
 from mlstudio.gui.state.document import Document
-from mlstudio.gui.state.sources import Import, Source
+from mlstudio.gui.state.sources import PROJECT_SUFFIX, Import, Source, project_in
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.theme import RESOURCES, theme
 from mlstudio.gui.worker import Worker
@@ -49,6 +50,7 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.start_page)
         self.setCentralWidget(self._pages)
         self.banner, self.loading = Banner(self, top=-72), Banner(self, top=-72)
+        self.projects = Projects(self)
         self._menus = Menus(self)
         self._waiting: Source | None = None
         self._command: tuple[str | None, list[str]] | None = None
@@ -64,6 +66,9 @@ class MainWindow(QMainWindow):
 
     def open(self, source: Source, command: tuple[str | None, list[str]] | None = None) -> None:
         """``command`` holds an algorithm's key and settings, as typed at the command line."""
+        self.projects.before_leaving(partial(self._open, project_in(source) or source, command))
+
+    def _open(self, source: Source, command: tuple[str | None, list[str]] | None) -> None:
         self.banner.hide()
         self._waiting, self._command = source, command
         if self.studio is not None:
@@ -71,7 +76,7 @@ class MainWindow(QMainWindow):
         self._watch_loading()
 
     def browse(self) -> None:
-        ask_for_table(self, tr("Open a table"), lambda path: self.open(Import(path)))
+        ask_for_table(self, tr("Open"), lambda path: self.open(Import(path)), (PROJECT_SUFFIX,))
 
     def browse_with_options(self) -> None:
         ask_for_table(self, tr("Open a table"), lambda path: self.change_options(Import(path)))
@@ -128,6 +133,7 @@ class MainWindow(QMainWindow):
         studio.saving.done.connect(self.banner.tell)
         studio.trainer.changed.connect(self._menus.refresh)
         self.studio = studio
+        self.projects.attach(studio)
         if self._waiting is not None:
             self.document.open(self._waiting)
         tiles = [(tile, tile.source) for tile in self.start_page.tiles]
@@ -136,9 +142,9 @@ class MainWindow(QMainWindow):
     def _table_changed(self) -> None:
         table, source = self.document.table, self.document.source
         assert table is not None and self.studio is not None
-        self.setWindowTitle(f"{table.name} – mlstudio".replace("[*]", "[*][*]"))
         if source is self._waiting:
             self._waiting = None
+            self.studio.work.begin()
             self.show_studio()
             if isinstance(source, Import) and isinstance(source.content, Path):
                 remember_file(source.content)
@@ -180,7 +186,7 @@ class MainWindow(QMainWindow):
             self.open(source)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.document.has_unsaved_painting and not self._may_discard_painting():
+        if not self.projects.allows_closing():
             event.ignore()
             return
         self._builder.stop()
@@ -192,12 +198,6 @@ class MainWindow(QMainWindow):
             worker.cancel()
         for worker in workers:
             worker.close()
-
-    def _may_discard_painting(self) -> bool:
-        buttons = QMessageBox.StandardButton
-        question = tr("The painted points are not saved. File > Save the table keeps them.")
-        answer = QMessageBox.question(self, "mlstudio", question, buttons.Discard | buttons.Cancel)
-        return answer == buttons.Discard
 
 
 def _show_dots(thumbnail: tuple[Tile, list[Dot]]) -> None:

@@ -1,6 +1,8 @@
 """The real application, with a stopwatch on its event loop."""
 
+import tempfile
 import time
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
@@ -28,6 +30,9 @@ class Driver:
         self.application = Application()
         self.window = self.application.window
         self.window.showNormal()
+        self._recovery = tempfile.TemporaryDirectory()
+        self.window.projects.recovery_folder = Path(self._recovery.name)
+        self.window.projects.asks = False
         self.window.resize(1280, 720)
         self._longest, self._beat = 0, time.perf_counter()
         self._pulse = QTimer(interval=4, timerType=Qt.TimerType.PreciseTimer, timeout=self._tick)
@@ -40,6 +45,7 @@ class Driver:
     def __exit__(self, *_):
         self.window.close()
         self.application.close()
+        self._recovery.cleanup()
 
     @property
     def studio(self):

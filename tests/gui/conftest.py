@@ -26,12 +26,13 @@ def user(qtbot):
     QSettings().clear()
     gc.disable()  # As in the application: a Qt object must not be collected on a worker.
     window = MainWindow()
+    window.projects.asks = False
     window.resize(1280, 720)
     window.show()
     person = User(qtbot, window)
     person.settle()
     yield person
-    window.document.mark_saved(window.document.table)
+    window.projects.asks = False
     window.close()
     left = [t.name for t in threading.enumerate() if t.name.startswith("mlstudio-")]
     window.deleteLater()

@@ -67,7 +67,7 @@ def test_pause_step_play_and_stop(user, endless, tmp_path):
     assert user.studio.model_tab.score_card.method.text() == "Not scored"
     assert endless
 
-    user.press("Ctrl+S")
+    user.press("Ctrl+Shift+M")
     user.choose_file(tmp_path / "so far.mls")
     assert user.window.banner.text.text().endswith("The model is unfinished.")
     assert not mlstudio.load(tmp_path / "so far.mls").model_.finished

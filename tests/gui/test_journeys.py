@@ -96,7 +96,7 @@ def test_the_model_on_screen_is_the_one_that_fit_makes_and_that_is_exported(user
     user.type(user.studio.sidebar.form.editors["C"].box, "4")
     user.settle()
 
-    user.press("Ctrl+S")
+    user.press("Ctrl+Shift+M")
     user.choose_file(tmp_path / "saved")
     assert (
         user.window.banner.text.text()

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
-from PySide6.QtWidgets import QMessageBox
 
 import mlstudio
 
@@ -35,7 +34,7 @@ def test_painting_two_classes_trains_a_model_that_tells_them_apart(user, tmp_pat
     user.pick(tab.brush_bar.classes, "C")
     stroke(user, (0, -4))
     assert document.table.to_polars().row(-1) == pytest.approx((0, -4, "C"), abs=0.05)
-    user.press("Ctrl+Shift+S")
+    user.press("Ctrl+Shift+T")
     user.choose_file(tmp_path / "painted.csv")
     assert (
         mlstudio.read_table(tmp_path / "painted.csv").to_polars().rows()
@@ -83,7 +82,7 @@ def test_size_noise_seed_and_shape_make_new_data_for_the_same_algorithm(user):
     assert user.studio.viewer.picture.curve is not None
 
 
-def test_painted_points_are_not_lost_by_opening_a_table_or_by_closing(user, monkeypatch):
+def test_painted_points_are_not_lost_by_opening_a_table_or_by_closing(user):
     user.open_tile("Paint")
     stroke(user, (1, 1))
     user.press("Ctrl+N")
@@ -91,5 +90,5 @@ def test_painted_points_are_not_lost_by_opening_a_table_or_by_closing(user, monk
     user.press("Ctrl+Z")
     user.settle()
     assert len(user.window.document.table) == 1
-    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Cancel)
+    user.window.projects.asks = True
     assert not user.window.close()

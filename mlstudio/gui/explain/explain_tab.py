@@ -16,9 +16,12 @@ from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.widgets import STRETCH, button, column, follow_layout, frame, label, row
 from mlstudio.gui.worker import Worker
+from mlstudio.workflow.run import Frame
 from mlstudio.workflow.subject import Subject
 
 PageType = type[Page[Any]]
+
+_QUICK_SECONDS = 2
 
 
 class ExplainTab(QWidget):
@@ -91,6 +94,9 @@ class ExplainTab(QWidget):
                 waiting = tr("Training…") if trainer.is_training else tr("There is no model yet.")
                 self._say(say(trainer.error) if trainer.error else waiting)
             return
+        if trainer.is_restored:
+            self._recover_working(trainer.frame)
+            return
         suitable = [k for k in PAGES if k.suits(trainer.frame.estimator, trainer.model.learned)]
         for kind, chip in self.buttons.items():
             chip.setVisible(kind in suitable)
@@ -111,6 +117,15 @@ class ExplainTab(QWidget):
             self.worker.stream(
                 page.work(subject), partial(self._show, page), self._fail, patient=True
             )
+
+    def _recover_working(self, frame: Frame) -> None:
+        """The pages need what only training knows. If that is quick, it is done unasked."""
+        trainer = self._trainer
+        self._leave_page()
+        if trainer.is_current and frame.finished and frame.seconds < _QUICK_SECONDS:
+            trainer.retrace()
+        missing = tr("A project keeps the model but not its working. Press Train to see that.")
+        self._say(tr("Training…") if trainer.is_training else missing)
 
     def _turn_to(self, kind: PageType) -> Page[Any]:
         if kind not in self._built:

@@ -24,9 +24,9 @@ def _line(curve: Mapping[int, float], name: str = "", colour: Colour | None = No
 class Curves(QWidget):
     """The method's own loss above; the score on training rows and held-out rows below."""
 
-    def __init__(self, trainer: Trainer) -> None:
+    def __init__(self, trainer: Trainer, *, marks_position: bool = True) -> None:
         super().__init__()
-        self._trainer = trainer
+        self._trainer, self._marks_position = trainer, marks_position
         self.loss, self.score = Chart(tr("Loss")), Chart(tr("Accuracy"))
         self._shown: tuple[object, ...] = ()
         self.setLayout(column((self.loss, 1), (self.score, 1)))
@@ -42,7 +42,8 @@ class Curves(QWidget):
             return
         self._shown = shown
         moments = trainer.frame.moments if trainer.frame else ()
-        marker = trainer.position + 1 if trainer.position < len(moments) - 1 else None
+        is_marked = self._marks_position and trainer.position < len(moments) - 1
+        marker = trainer.position + 1 if is_marked else None
         self._show_loss([moment.metrics for moment in moments], marker)
 
         problem = trainer.stage.data.problem if trainer.stage else "classification"

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from mlstudio.algorithms.base import Estimator
-from mlstudio.algorithms.catalog import algorithm_for, default_key, mismatch
+from mlstudio.algorithms.catalog import ALGORITHMS, algorithm_for, default_key, mismatch
 from mlstudio.core.parameters import parameters_of
 from mlstudio.data.schema import Problem
 from mlstudio.data.table import Table
@@ -48,12 +48,21 @@ class Setup(QObject):
         return algorithm_for(self.key, self.problem)
 
     def estimator(self) -> Estimator:
+        return self._estimator(self.key)
+
+    def estimators(self) -> tuple[Estimator, ...]:
+        """Every algorithm with settings of its own, and last the chosen one."""
+        others = [key for key, given in self._settings.items() if given and key != self.key]
+        return tuple(map(self._estimator, (*others, self.key)))
+
+    def _estimator(self, key: str) -> Estimator:
         """A classifier and its regressor share settings, as far as each takes them."""
-        known = parameters_of(self.algorithm)
-        given = self._settings[self.key] | self._shared
-        return self.algorithm(
-            **{n: v for n, v in given.items() if n in known and known[n].accepts(v)}
-        )
+        if mismatch(key, self.problem):
+            algorithm = next(known for known in ALGORITHMS if known.key == key)
+        else:
+            algorithm = algorithm_for(key, self.problem)
+        known, given = parameters_of(algorithm), self._settings[key] | self._shared
+        return algorithm(**{n: v for n, v in given.items() if n in known and known[n].accepts(v)})
 
     def choose(self, key: str) -> None:
         if key != self.key:

@@ -9,6 +9,9 @@ from mlstudio.data.options import ImportOptions
 
 if TYPE_CHECKING:
     from mlstudio.data.table import Table
+    from mlstudio.workflow.project import Project
+
+PROJECT_SUFFIX = ".mlsproj"
 
 
 @dataclass(frozen=True)
@@ -46,4 +49,33 @@ class Shape:
         return playground.generate(self.name, self.size, self.noise, self.seed, self.title)
 
 
-Source = Import | Shape | Sample
+@dataclass(eq=False)
+class ProjectFile:
+    """A table that comes with the work on it."""
+
+    path: Path
+    recovered: bool = False
+    """Whether it is what autosave kept."""
+    _project: "Project | None" = None
+
+    def load(self) -> "Table":
+        from mlstudio.exports.project_file import load_project
+        from mlstudio.exports.recovery import recover
+
+        self._project = (recover if self.recovered else load_project)(self.path)
+        return self._project.table
+
+    def take(self) -> "Project | None":
+        """What was loaded, once."""
+        project, self._project = self._project, None
+        return project
+
+
+Source = Import | Shape | Sample | ProjectFile
+
+
+def project_in(source: Source | None) -> ProjectFile | None:
+    """The project that a file to import really is."""
+    path = source.content if isinstance(source, Import) else None
+    is_project = isinstance(path, Path) and path.suffix.lower() == PROJECT_SUFFIX
+    return ProjectFile(Path(path)) if path and is_project else None

@@ -14,6 +14,7 @@ from mlstudio.gui.worker import Worker
 from mlstudio.models.fitted import FittedModel
 from mlstudio.workflow.headline import Headline, assess
 from mlstudio.workflow.history import seeded
+from mlstudio.workflow.project import ShownRun
 from mlstudio.workflow.run import Frame
 from mlstudio.workflow.stage import Stage, Staging
 from mlstudio.workflow.take import Take, Update
@@ -47,6 +48,7 @@ class Trainer(QObject):
         """The take that is being trained or that was, unless the settings have changed since."""
         self._shown: Take | None = None
         self._table: Table | None = None
+        self._restored: Frame | None = None
         self._stopped = self._scrubbed = False
         self._clock = QTimer(self)
         self._clock.timeout.connect(self._tick)
@@ -85,7 +87,14 @@ class Trainer(QObject):
         return not kept or self.position >= kept[-1]
 
     @property
+    def is_restored(self) -> bool:
+        """Whether the run on screen came from a project, which keeps neither film nor working."""
+        return self.frame is not None and self.frame is self._restored
+
+    @property
     def would_restart(self) -> bool:
+        if self.is_restored and self.is_current:
+            return True
         return self._take is None or self.error is not None or (self._stopped and self.is_at_end)
 
     @property
@@ -94,7 +103,35 @@ class Trainer(QObject):
 
     def train(self, *, playing: bool = True) -> None:
         """Start afresh with the present table and settings."""
-        self._take = take = self._new_take()
+        self._start(self._new_take(), playing)
+
+    def retrace(self) -> None:
+        """Train the run on screen again with the seed that it had, which gives the same model."""
+        assert self.stage is not None and self.frame is not None
+        self._start(Take(self.stage.staging, self.frame.estimator, self.stage), True)
+
+    def shown_run(self) -> ShownRun | None:
+        """The run on screen, if it has a model and the settings of the form."""
+        if not (self.is_current and self.stage and self.frame and self.frame.kept):
+            return None
+        return ShownRun(self.stage, self.frame, self.headline)
+
+    def restore(self, run: ShownRun) -> None:
+        """Show a saved run of the table that is being opened, in place of training on it."""
+        self.worker.cancel()
+        self._clock.stop()
+        self.stage, self.frame, self.headline = run.stage, run.frame, run.headline
+        self._take = self._shown = take = Take(run.stage.staging, run.frame.estimator, run.stage)
+        self._restored, self._table = run.frame, run.stage.staging.table
+        self._stopped, self.playing, self.error = not run.frame.finished, False, None
+        self._go_to(len(run.frame.moments))
+        if run.frame.finished and run.headline is None:
+            work = partial(assess, run.frame, run.stage.test)
+            self.worker.then(work, partial(self._scored, take), self._scoring_failed)
+        QTimer.singleShot(0, self, self.changed.emit)  # Once the views know of the table.
+
+    def _start(self, take: Take, playing: bool) -> None:
+        self._take = take
         self._stopped = self._scrubbed = False
         self.error, self.playing = None, playing
         flowing = self._pace()
@@ -160,7 +197,7 @@ class Trainer(QObject):
         return Take(staging, seeded(estimator), self.stage)
 
     def _clear(self) -> None:
-        self.stage = self.frame = self.headline = self._shown = self._table = None
+        self.stage = self.frame = self.headline = self._shown = self._table = self._restored = None
 
     def _table_changed(self) -> None:
         if self._table is not self._document.table:

@@ -18,6 +18,7 @@ from mlstudio.workflow.colours import Colour, Paints
 from mlstudio.workflow.opening_plane import opening_choice
 from mlstudio.workflow.painter import Painter, Picture, Request
 from mlstudio.workflow.planes import PlaneChoice
+from mlstudio.workflow.run import Frame
 from mlstudio.workflow.scene import Scene, Spotlight
 from mlstudio.workflow.stage import Stage
 from mlstudio.workflow.viewport import Viewport
@@ -107,11 +108,15 @@ class Viewer(QObject):
         if view is None or asked == self._asked:
             return
         self._asked = asked
-        before, wish, earlier = self.scene, self._wish, self._earlier_models()
-        paints, painter = Paints(_rgb(colours.card), _rgb(colours.ink)), self._painter
+        before, wish, earlier = (
+            self.scene,
+            self._wish,
+            earlier_models(trainer.frame, trainer.position),
+        )
+        paints, painter = theme_paints(), self._painter
 
         def work() -> Iterator[Scene | Picture]:
-            scene = _scene(stage, before, wish, model)
+            scene = scene_for(stage, before, wish, model)
             if _has_other_axes(scene, before):
                 yield scene
             else:
@@ -122,14 +127,6 @@ class Viewer(QObject):
         self.worker.stream(
             work, lambda result: self._receive(result, wish), self._fail, patient=True
         )
-
-    def _earlier_models(self) -> tuple[FittedModel, ...]:
-        frame, models = self._trainer.frame, []
-        for moment in reversed(frame.moments[: self._trainer.position + 1] if frame else ()):
-            models += [moment.model] if moment.model else []
-            if moment.restart or len(models) > _LONGEST_TRAIL:
-                break
-        return tuple(reversed(models[1:]))
 
     def _receive(self, result: Scene | Picture, wish: PlaneChoice | None) -> None:
         if self._wish is wish:
@@ -149,12 +146,26 @@ class Viewer(QObject):
         self.failed.emit(message)
 
 
+def earlier_models(frame: Frame | None, position: int) -> tuple[FittedModel, ...]:
+    """Those whose landmarks leave a trail behind the model of this moment."""
+    models = []
+    for moment in reversed(frame.moments[: position + 1] if frame else ()):
+        models += [moment.model] if moment.model else []
+        if moment.restart or len(models) > _LONGEST_TRAIL:
+            break
+    return tuple(reversed(models[1:]))
+
+
+def theme_paints() -> Paints:
+    return Paints(_rgb(theme().colours.card), _rgb(theme().colours.ink))
+
+
 def _rgb(code: str) -> Colour:
     colour = QColor(code)
     return colour.red(), colour.green(), colour.blue()
 
 
-def _scene(
+def scene_for(
     stage: Stage, before: Scene | None, wish: PlaneChoice | None, model: FittedModel | None
 ) -> Scene:
     """Keep the axes across edits and algorithms, for as long as the target stays."""

@@ -267,7 +267,8 @@ class TreeView(QWidget):
         self.resized.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._press, self._dragged = (event.position(), self._end.camera), False
+        if event.button() != Qt.MouseButton.RightButton:  # A menu would swallow its release.
+            self._press, self._dragged = (event.position(), self._end.camera), False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._press and self.diagram:

@@ -1,0 +1,1 @@
+"""Taking pictures away: PNG, SVG, the clipboard, the GIF of a run and the report."""
