@@ -189,6 +189,12 @@ def test_awkward_tables_give_finite_answers(algorithm, rows):
     assert estimator.predict(rows[:0]).shape == (0,)
 
 
+def test_an_empty_column_of_categories_does_no_harm(algorithm):
+    rows = X.with_columns(unused=pl.lit(None, pl.String))
+    estimator = algorithm().fit(rows, targets(algorithm))
+    assert np.isfinite(answer(estimator, rows)).all()
+
+
 def test_a_class_without_rows_is_never_predicted(algorithm):
     kinds = FRAME["kind"].cast(pl.Enum(["yew", "oak", "fir", "ash", "elm"]))
     frame = X.with_columns(kinds if algorithm.problem != "regression" else FRAME["price"])

@@ -125,4 +125,5 @@ class Sidebar(QFrame):
         with QSignalBlocker(self.algorithm):
             self.algorithm.setCurrentIndex(self.algorithm.findData(self._setup.key))
         self._purpose.setText(tr(self._setup.algorithm.purpose()))
+        self.hold_out.setChecked(self._setup.hold_out)
         self.hold_out.setEnabled(self._setup.algorithm.problem != "clustering")
