@@ -48,7 +48,7 @@ class NaiveBayesClassifier(Classifier):
     )
     variance: str = choice(
         "sample",
-        {"sample": "Divide by n − 1", "population": "Divide by n"},
+        {"sample": "Over n − 1", "population": "Over n"},
         label="Variance",
         help="How the spread of a numeric feature within a class is estimated.",
     )

@@ -10,6 +10,7 @@ from mlstudio.kernels.lanes import DOUBLES
 from mlstudio.kernels.team import split
 
 NONE = np.empty(0)
+_NARROW = 20
 
 
 def padded(centre: Vector) -> Vector:
@@ -43,6 +44,7 @@ def products(X: Matrix, centre: Vector, *, extra: Vector = NONE, roots: Vector =
     chunks = split(len(X), width * (width / 32 + 1), most=max(2, min(32, 1024 // width)))
     require_room(8 * (chunks.n + 6) * width**2, X.shape[1])
     parts = np.zeros((chunks.n, width, width))
-    gram.accumulate(chunks, X, padded(centre), extra, roots, parts)
+    accumulate = gram.accumulate_narrow if size <= _NARROW else gram.accumulate
+    accumulate(chunks, X, padded(centre), extra, roots, parts)
     lower = parts[:, :size, :size].sum(axis=0)
     return np.where(np.tri(size, dtype=bool), lower, lower.T)

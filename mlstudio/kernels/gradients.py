@@ -14,7 +14,7 @@ from mlstudio.kernels.exponential import power_of_two
 from mlstudio.kernels.jobs import cancelled, claims
 from mlstudio.kernels.lanes import DOUBLES, if_less, load, multiply_add, splat, store, total
 from mlstudio.kernels.products import add_multiple, dot
-from mlstudio.kernels.row_blocks import turn
+from mlstudio.kernels.row_blocks import add_products, turn
 from mlstudio.kernels.runtime import inlined, kernel, parallel
 from mlstudio.kernels.team import Job
 
@@ -33,17 +33,6 @@ def _score(block: Matrix, plane: Vector, out: Out[Vector]) -> None:
     store(out, 8, b)
     store(out, 16, c)
     store(out, 24, d)
-
-
-@inlined
-def _pull(block: Matrix, errors: Vector, sums: Out[Matrix]) -> None:
-    a, b, c, d = load(errors, 0), load(errors, 8), load(errors, 16), load(errors, 24)
-    for j in range(len(sums)):
-        at = j * BLOCK
-        one = multiply_add(a, load(block, at), load(sums, j * DOUBLES))
-        one = multiply_add(c, load(block, at + 16), one)
-        other = multiply_add(b, load(block, at + 8), d * load(block, at + 24))
-        store(sums, j * DOUBLES, one + other)
 
 
 @inlined
@@ -120,7 +109,7 @@ def sweep(
                     scores[0, i] = scores[0, i] - values[first + i] if i < count else 0.0
                 loss += dot(scores[0], scores[0]) / 2
             for k in range(n_planes):
-                _pull(block, scores[unscored + k], sums[k])
+                add_products(block, scores[unscored + k], sums[k])
             if cancelled(job):
                 return
         for k in range(len(costs)):

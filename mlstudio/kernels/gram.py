@@ -5,9 +5,9 @@ import numpy as np
 from mlstudio.kernels.arrays import Cube, Matrix, Out, Vector
 from mlstudio.kernels.distances import BLOCK
 from mlstudio.kernels.jobs import cancelled, claims
-from mlstudio.kernels.lanes import DOUBLES, load, multiply_add, splat, store
+from mlstudio.kernels.lanes import DOUBLES, load, multiply_add, splat, store, total
 from mlstudio.kernels.products import add_multiple, add_outer_products, dot
-from mlstudio.kernels.row_blocks import request, turn
+from mlstudio.kernels.row_blocks import add_products, request, turn
 from mlstudio.kernels.runtime import inlined, kernel, parallel
 from mlstudio.kernels.team import Job
 
@@ -45,6 +45,38 @@ def accumulate(
             add_outer_products(rows, rows, count, out[chunk])
             if cancelled(job):
                 return
+
+
+@parallel
+def accumulate_narrow(
+    job: Job, X: Matrix, centre: Vector, extra: Vector, roots: Vector, out: Out[Cube]
+) -> None:
+    """The same for few columns, which would leave tiles half empty: the lanes run over rows."""
+    n_columns = X.shape[1]
+    size = n_columns + 1 + (len(extra) > 0)
+    block, sums = np.zeros((size + DOUBLES, BLOCK)), np.zeros((size, size, DOUBLES))
+    ones, last = block[n_columns], block[n_columns + 1]
+    for chunk, start, stop in claims(job):
+        for first in range(start, stop, BLOCK):
+            count = min(BLOCK, stop - first)
+            turn(X, first, count, centre, block)
+            extras, factors = extra[first : first + count], roots[first : first + count]
+            for i in range(BLOCK):
+                ones[i] = 1.0 if i < count else 0.0
+            for i in range(len(factors)):
+                ones[i] = factors[i]
+            for i in range(len(extras)):
+                last[i] = extras[i] - centre[n_columns]
+            if len(roots) or count < BLOCK:
+                for j in range(size):
+                    for at in range(0, BLOCK if j != n_columns else 0, DOUBLES):
+                        store(block[j], at, load(block[j], at) * load(ones, at))
+            for j in range(size):
+                add_products(block, block[j], sums[j, : j + 1])
+        for j in range(size):
+            for k in range(j + 1):
+                out[chunk, j, k] = total(load(sums[j], k * DOUBLES))
+                store(sums[j], k * DOUBLES, splat(0.0))
 
 
 @kernel

@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 
 from mlstudio.kernels.arrays import Matrix, Out, Vector
 from mlstudio.kernels.distances import BLOCK
-from mlstudio.kernels.lanes import DOUBLES, load, store
+from mlstudio.kernels.lanes import DOUBLES, load, multiply_add, store
 from mlstudio.kernels.runtime import inlined
 
 
@@ -73,3 +73,15 @@ def turn(X: Matrix, start: int, count: int, centre: Vector, block: Out[Matrix]) 
                 store(block, at, column)
                 request(X, ahead)
                 at, ahead = at + BLOCK, ahead + DOUBLES
+
+
+@inlined
+def add_products(block: Matrix, values: Vector, sums: Out[Matrix]) -> None:
+    """Add each column of a block times a value for each row to that column's 8 lanes of sums."""
+    a, b, c, d = load(values, 0), load(values, 8), load(values, 16), load(values, 24)
+    for j in range(len(sums)):
+        at = j * BLOCK
+        one = multiply_add(a, load(block, at), load(sums, j * DOUBLES))
+        one = multiply_add(c, load(block, at + 16), one)
+        other = multiply_add(b, load(block, at + 8), d * load(block, at + 24))
+        store(sums, j * DOUBLES, one + other)

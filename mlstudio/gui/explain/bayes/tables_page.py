@@ -31,7 +31,8 @@ from mlstudio.workflow.subject import Subject
 _MOST_CHOICES = 2000
 _MOST_CELLS = 4000
 _MOST_CURVES = 30
-_MOST_BARS = 200
+_MOST_BARS = 120
+_MOST_GROUPS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ class TablesPage(Page[_Result]):
         self.table, self.priors = FigureTable(tr("Conditionals")), FigureTable(tr("Priors"))
         self.bars, self.caption = ShareBars(), label(role="muted", wrap=True)
         top = row(label(tr("Feature"), "muted"), (self.feature, 1))
-        self.setLayout(column(top, self.caption, (self.chart, 3), (self.bars, 3), (self.table, 2)))
+        self.setLayout(column(top, self.caption, (self.chart, 3), (self.bars, 4), (self.table, 2)))
         self.side = frame(column(ShortLabel(tr("Priors"), "strong"), (self.priors, 1), spacing=6))
 
     @classmethod
@@ -119,7 +120,7 @@ def _worked(subject: Subject, j: int) -> _Result:
         table = Figures([msg("Value"), *names], rows, stretch=len(names))
         listed = replace(feature, levels=tuple(feature.levels[code] for code in factors))
         shares = np.exp([factor.logs for factor in factors.values()])
-        drawn = shares if 0 < shares.size <= _MOST_BARS else None
+        drawn = shares if 0 < shares.size <= _MOST_BARS and len(shares) <= _MOST_GROUPS else None
         return _Result(subject, listed, priors, table, caption, [], shares=drawn)
     if j not in model.numeric:
         caption = tr("This feature does not vary, so it gives no factor.")

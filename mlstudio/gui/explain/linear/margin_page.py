@@ -123,7 +123,9 @@ def _worked(subject: Subject, margin: Margin) -> _Result:
 
     figures = [
         "–" if np.isnan(margin.width) else f"{margin.width:.4g}",
-        tr("{n:,} of {total:,}", n=len(support), total=len(rows)),
+        tr("{n:,} of {total:,}", n=len(support), total=len(rows))
+        if len(rows) < 10_000
+        else f"{len(support):,}",
         number_text(round(slack.sum(), 3)),
         f"{margin.losses.mean():.4f}",
     ]

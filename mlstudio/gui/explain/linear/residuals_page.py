@@ -91,11 +91,7 @@ def _worked(subject: Subject, name: str | None) -> _Result:
         number_text(found.mean_size),
         f"{found.r2:z.3f}",
     ]
-    summary.append(
-        tr("{n:,} of {total:,}", n=len(drawn), total=len(data))
-        if len(drawn) < len(data)
-        else tr("all")
-    )
+    summary.append(f"{len(drawn):,}")
     listed = [
         (subject.row_number(rows[i]), data.y[found.rows[i]], found.predicted[i], found.residuals[i])
         for i in found.largest
