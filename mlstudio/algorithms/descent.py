@@ -51,7 +51,7 @@ class Descending(Estimator):
         low=0,
         above=True,
         high=1e12,
-        tune=(0.001, 10),
+        tune=(0.001, 100),
         log=True,
         words={"auto": "Automatic"},
         label="Learning rate",
