@@ -5,9 +5,9 @@ import numpy as np
 from mlstudio.kernels.arrays import Cube, Matrix, Out, Vector
 from mlstudio.kernels.distances import BLOCK
 from mlstudio.kernels.jobs import cancelled, claims
-from mlstudio.kernels.lanes import DOUBLES, load, multiply_add, splat, store, total
+from mlstudio.kernels.lanes import DOUBLES, load, multiply_add, prefetch, splat, store, total
 from mlstudio.kernels.products import add_multiple, add_outer_products, dot
-from mlstudio.kernels.row_blocks import add_products, request, turn
+from mlstudio.kernels.row_blocks import add_products, turn
 from mlstudio.kernels.runtime import inlined, kernel, parallel
 from mlstudio.kernels.team import Job
 
@@ -35,7 +35,7 @@ def accumulate(
                     for j in range(0, n_columns, DOUBLES):
                         centred = load(X, at + j) - load(centre, j)
                         store(rows, i * width + j, centred * splat(root))
-                        request(X, at + j + _BUFFER * n_columns)
+                        prefetch(X, at + j + _BUFFER * n_columns)
                 else:
                     for j in range(n_columns):
                         rows[i, j] = (X[first + i, j] - centre[j]) * root
