@@ -8,17 +8,16 @@ from datetime import date
 from importlib import resources
 from typing import Any
 
-import polars as pl
-
 from mlstudio.algorithms.base import Estimator
+from mlstudio.core.figures import date_text, number_text, score_text
 from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.parameters import parameters_of
-from mlstudio.data.dates import MOMENT
 from mlstudio.data.preparing import table_notices
 from mlstudio.data.profiles import Profile, Profiler
 from mlstudio.data.table import Column, Table
 from mlstudio.workflow.history import RunRecord
 from mlstudio.workflow.project import ShownRun
+from mlstudio.workflow.run import ROWS_FOR_CURVES
 
 MOST_COLUMNS = 200
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -105,10 +104,6 @@ def report_of(
     return "\n".join([head, *page.parts, "</body></html>\n"])
 
 
-def _score_text(score: float, problem: str) -> str:
-    return f"{score:.1%}" if problem == "classification" else f"{score:z.3f}"
-
-
 def _scores(page: _Page, run: ShownRun) -> None:
     frame, headline, problem = run.frame, run.headline, run.frame.data.problem
     model = frame.moments[frame.kept[-1]].model
@@ -118,8 +113,9 @@ def _scores(page: _Page, run: ShownRun) -> None:
     if headline:
         scores += zip(_SCORES[problem], (headline.score, headline.baseline), strict=True)
         training = headline.training_curve.get(frame.kept[-1])
-        scores.append((msg("On training rows"), training))
-    cards = [(name, _score_text(score, problem)) for name, score in scores if score is not None]
+        n_rows = min(len(frame.data), ROWS_FOR_CURVES)
+        scores.append((msg("On {n:# training row|# training rows}", n=n_rows), training))
+    cards = [(name, score_text(score, problem)) for name, score in scores if score is not None]
     page.parts += [
         '<div class="scores">',
         *(f"<div>{page.tag('strong', text)}{page.tag('span', name)}</div>" for name, text in cards),
@@ -133,7 +129,7 @@ def _scores(page: _Page, run: ShownRun) -> None:
         page.add("p", warning, "warning")
     if sizes := model.learned.summary():
         titles = [Message(name) for name in sizes]
-        page.table(titles, [[_number(value) for value in sizes.values()]], range(0))
+        page.table(titles, [[number_text(value) for value in sizes.values()]], range(0))
     for notice in {
         str(n): n for n in frame.notices + (headline.notices if headline else ())
     }.values():
@@ -163,11 +159,9 @@ def _data(page: _Page, table: Table, run: ShownRun) -> None:
 def _column(column: Column, profile: Profile) -> tuple[Text, ...]:
     values: Text = ""
     if (spread := profile.spread) and column.kind == "datetime":
-        ends = pl.Series([round(spread.low * 1e6), round(spread.high * 1e6)]).cast(MOMENT)
-        low, high = (end.removesuffix(" 00:00") for end in ends.dt.strftime("%F %R"))
-        values = msg("{low} to {high}", low=low, high=high)
+        values = msg("{low} to {high}", low=date_text(spread.low), high=date_text(spread.high))
     elif spread:
-        low, high, mean = map(_number, (spread.low, spread.high, spread.mean))
+        low, high, mean = map(number_text, (spread.low, spread.high, spread.mean))
         values = msg("{low} to {high}, mean {mean}", low=low, high=high, mean=mean)
     elif profile.labels:
         values = listing([label[:60] for label in profile.labels[:4]])
@@ -175,10 +169,6 @@ def _column(column: Column, profile: Profile) -> tuple[Text, ...]:
             values = msg("{shown} and {n:,} more", shown=values, n=profile.n_distinct - 4)
     counts = f"{profile.n_missing:,}", f"{profile.n_distinct:,}"
     return column.name, Message(column.kind), Message(column.role), *counts, values
-
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
 
 
 def _settings(estimator: Estimator) -> Iterator[tuple[Text, ...]]:
@@ -204,5 +194,5 @@ def _run(record: RunRecord) -> tuple[Text, ...]:
         record.target or "",
         remark,
         f"{len(record.features):,}",
-        _score_text(record.score, estimator.problem),
+        score_text(record.score, estimator.problem),
     )

@@ -2,7 +2,7 @@
 
 import io
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import polars as pl
@@ -11,7 +11,7 @@ from mlstudio.core.messages import Message, msg
 from mlstudio.data.chosen import NOT_CHOSEN
 from mlstudio.data.dates import MOMENT
 from mlstudio.data.limits import check_memory, check_shape
-from mlstudio.data.schema import Kind
+from mlstudio.data.schema import Kind, Notation
 from mlstudio.data.table import Column, Role, Table
 from mlstudio.exports.archive import DamagedError
 from mlstudio.kernels.arrays import Bools
@@ -36,6 +36,7 @@ class StoredColumn:
     reason: str | None = None
     rejected_on: Search | None = None
     """The rows on which a feature search left it out."""
+    notation: Notation = field(default_factory=Notation)
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ def _described(column: Column) -> StoredColumn:
         None if original is None else StoredKind(original.kind, original.levels),
         str(column.reason) if column.reason and not search else None,
         search,
+        column.notation,
     )
 
 
@@ -137,7 +139,7 @@ def _column(stored: StoredColumn, place: str, series: dict[str, pl.Series]) -> C
     reason = None if stored.reason is None else sentence(stored.reason)
     if stored.rejected_on:
         reason = _SEARCHES[stored.rejected_on]
-    return Column(values, stored.role, reason, conversion)
+    return Column(values, stored.role, reason, conversion, stored.notation)
 
 
 def _checked(values: pl.Series, stored: StoredKind) -> pl.Series:

@@ -35,6 +35,8 @@ def off_screen(widget: QWidget, owner: QWidget) -> None:
 
 def settled_sketch(name: str, widget: QWidget) -> Sketch:
     """An axis learns how much room its labels need only when it is painted."""
+    for child in widget.findChildren(QWidget):  # One that was just added waits to be shown.
+        QApplication.sendPostedEvents(child, QEvent.Type.MetaCall)
     for _ in range(2):
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         sketch_of(name, widget).image(1)

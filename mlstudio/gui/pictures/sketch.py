@@ -1,13 +1,15 @@
 """What a picture paints, apart from where it is painted."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QPoint, QRect, QRectF, QSize
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QRegion
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QRegion
 from PySide6.QtWidgets import QWidget
 
 from mlstudio.gui.explain.trees.camera import Camera
@@ -103,12 +105,26 @@ def _paint_widget(painter: QPainter, widget: QWidget, place: QRect) -> None:
     if not isinstance(widget, Plot):
         widget.render(painter, place.topLeft(), QRegion(), QWidget.RenderFlag.DrawChildren)
         return
-    # Otherwise pyqtgraph stamps its markers from bitmaps that were made for the screen.
-    markers = [item for item in widget.scene().items() if isinstance(item, pg.ScatterPlotItem)]
-    for item in markers:
-        item.setExportMode(True, {"antialias": True})
-    try:
+    with ExitStack() as changes:
+        for item in widget.scene().items():
+            _prepare(item, painter.device().devicePixelRatioF(), changes)
         widget.render(painter, QRectF(place), widget.viewport().rect())
-    finally:
-        for item in markers:
-            item.setExportMode(False)
+
+
+def _prepare(item: Any, ratio: float, changes: ExitStack) -> None:
+    """pyqtgraph stamps markers from bitmaps made for the screen, and its pens ignore the ratio."""
+    if isinstance(item, pg.ScatterPlotItem):
+        item.setExportMode(True, {"antialias": True})
+        changes.callback(item.setExportMode, False)
+    elif isinstance(item, pg.PlotCurveItem) and (pen := item.opts["pen"]) is not None:
+        item.opts["pen"] = _widened(pen, ratio)
+        changes.callback(item.opts.update, pen=pen)
+    elif isinstance(item, pg.InfiniteLine):
+        changes.callback(setattr, item, "currentPen", item.currentPen)
+        item.currentPen = _widened(item.currentPen, ratio)
+
+
+def _widened(pen: QPen, ratio: float) -> QPen:
+    wide = QPen(pen)
+    wide.setWidthF(pen.widthF() * ratio)
+    return wide
