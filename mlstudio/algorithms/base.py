@@ -182,7 +182,9 @@ class _Supervised(Estimator):
         model = self.fitted_model()
         data = labelled_rows(X, y, model.features, model.target, type(self).__name__)
         warn(data.notices)
-        return score_of(data.problem, data.y, model.predict(data.X))
+        if not len(data):
+            raise InputError(msg("There are no rows to score."))
+        return float(score_of(data.problem, data.y, model.predict(data.X)))
 
 
 class Classifier(_Supervised):
@@ -210,7 +212,7 @@ class Clusterer(Estimator):
         return self._learned.assignment
 
     def fit_predict(self, X: Any, y: Any = None) -> Ints:
-        return self.fit(X).labels_
+        return self.fit(X, y).labels_
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean silhouette of these rows in their predicted clusters. Noise scores 0, and so

@@ -11,12 +11,16 @@ from mlstudio.core.errors import InputError
 from mlstudio.core.messages import msg
 from mlstudio.data.kinds import categorical
 from mlstudio.data.table import Column, Table
+from mlstudio.data.targets import plain_values
 
 
 def table_from_columns(names: Sequence[str], columns: Sequence[Any]) -> Table:
     """Kinds follow the dtypes, and every column is a feature: nothing is guessed."""
     if repeated := next((name for name in names if names.count(name) > 1), None):
         raise InputError(msg("More than one column is named '{name}'.", name=repeated))
+    if pattern := next((name for name in names if name[:1] + name[-1:] == "^$"), None):
+        template = "The name '{name}' would be read as a pattern; rename the column."
+        raise InputError(msg(template, name=pattern))
     pairs = zip(names, columns, strict=True)
     return Table(tuple(Column(_typed(_series(name, values).alias(name))) for name, values in pairs))
 
@@ -34,8 +38,11 @@ def _series(name: str, values: Any) -> pl.Series:
         return pl.Series(np.ascontiguousarray(values))
     if values.dtype.kind == "M":
         return pl.Series(np.asarray(values, "datetime64[us]"))
+    if values.dtype.kind == "m":
+        return pl.Series(np.asarray(values, "timedelta64[us]"))
     if hasattr(values, "to_numpy"):
         values = values.to_numpy(dtype=object, na_value=None)
+    values = plain_values(values)
     cells = [None if isinstance(cell, Real) and cell != cell else cell for cell in values.tolist()]
     types = set(map(type, cells)) - {type(None)}
     if all(issubclass(t, Real) and t is not bool for t in types):

@@ -1,7 +1,8 @@
 """Turning a column of answers into class codes or numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,32 @@ from mlstudio.kernels.arrays import Ints, Vector
 MOST_CLASSES = 1000
 NO_CLASS = -1
 """The code of a missing label."""
+
+_PLAIN: dict[str, Callable[[Any], str | None]] = {
+    "NAType": lambda _: None,
+    "NaTType": lambda _: None,
+    "Interval": str,
+    "Period": str,
+    "bytes": lambda text: text.decode(errors="backslashreplace"),
+}
+"""By the name of a type, so that pandas need not be there."""
+
+
+def plain_values(values: NDArray[Any]) -> NDArray[Any]:
+    """With None for the gaps of pandas, and text for bytes, intervals and periods."""
+    if values.dtype.kind not in "OST":
+        return values
+    values = values.astype(object, copy=False)
+    if _PLAIN.keys().isdisjoint(kind.__name__ for kind in set(map(type, values))):
+        return values
+    cells = (_PLAIN.get(type(cell).__name__, lambda same: same)(cell) for cell in values)
+    return np.fromiter(cells, object, len(values))
+
+
+def holds_times(values: NDArray[Any]) -> bool:
+    if values.dtype.kind != "O":
+        return values.dtype.kind in "Mm"
+    return isinstance(next((v for v in values if v is not None), None), date | timedelta)
 
 
 def classes_of(values: NDArray[Any], name: str) -> tuple[tuple[Label, ...], Ints]:
