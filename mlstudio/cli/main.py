@@ -12,7 +12,8 @@ from mlstudio.cli import evaluating, inspecting, modelling, searching
 from mlstudio.cli.options import Algorithm, Reading, Seed, Settings, Target, reads_table, with_seed
 from mlstudio.cli.output import remark, say
 from mlstudio.core.errors import InputError
-from mlstudio.core.messages import msg
+from mlstudio.core.files import expanded
+from mlstudio.core.messages import msg, near_match
 
 _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
@@ -33,7 +34,7 @@ def window(
     assignments = with_seed(settings, seed)
     if file is None and (target or algorithm or assignments or reading != Reading()):
         raise InputError(msg("These options need a FILE to apply to."))
-    if file is not None and not file.expanduser().exists():
+    if file is not None and not os.path.exists(expanded(file)):  # noqa: PTH110 (can raise)
         raise InputError(msg("There is no file or command called '{name}'.", name=file))
     if sys.platform == "linux" and not any(map(os.environ.get, _SCREEN_VARIABLES)):
         raise InputError(
@@ -69,6 +70,17 @@ for _command in COMMANDS:
     app.command()(_command)
 
 
+def _with_command(arguments: list[str]) -> list[str]:
+    """The window is meant, unless the first word is a command or a slip for one."""
+    first, names = next(iter(arguments), ""), [command.__name__ for command in COMMANDS]
+    if first in ("-h", "--help", *names):
+        return arguments
+    if first.isalpha() and not os.path.exists(first) and (near := near_match(first, names)):  # noqa: PTH110
+        template = "There is no file or command called '{name}'; did you mean '{near}'?"
+        raise InputError(msg(template, name=first, near=near))
+    return [window.__name__, *arguments]
+
+
 def run(arguments: list[str]) -> int:
     """Run a command line and return its exit status. A refusal is one line on standard error."""
     if arguments == ["--version"]:
@@ -76,10 +88,8 @@ def run(arguments: list[str]) -> int:
 
         say(f"mlstudio {version('mlstudio')}")
         return 0
-    if not arguments or arguments[0] not in {"-h", "--help", *(c.__name__ for c in COMMANDS)}:
-        arguments = [window.__name__, *arguments]
     try:
-        return app(arguments, prog_name="mlstudio", standalone_mode=False) or 0
+        return app(_with_command(arguments), prog_name="mlstudio", standalone_mode=False) or 0
     except InputError as error:
         remark([error], "Error")
     except MemoryError:

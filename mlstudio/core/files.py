@@ -14,10 +14,15 @@ from mlstudio.core.messages import msg
 PathLike = str | os.PathLike[str]
 
 
+def expanded(path: PathLike) -> Path:
+    """With ``~`` as the home folder. A name that only starts with it, as "~old.csv", stays."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for such a name)
+
+
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """Write beside the destination, and move into place only when all is on disk."""
-    destination = Path(path).expanduser().resolve()
+    destination = expanded(path).resolve()
     draft = destination.parent / f".mlstudio-{secrets.token_hex(6)}.tmp"
     try:
         with draft.open("xb") as stream:
@@ -42,7 +47,7 @@ def write_bytes(path: PathLike, content: bytes) -> None:
 
 def check_destination(path: PathLike, sources: Iterable[PathLike], suffix: str = "") -> None:
     """Refuse before the work rather than after. A result never replaces what it is made from."""
-    destination = Path(path).expanduser()
+    destination = expanded(path)
     if suffix and destination.suffix.lower() != suffix:
         raise InputError(
             msg("Cannot write '{path}': the name must end in {end}.", path=path, end=suffix)
@@ -51,6 +56,6 @@ def check_destination(path: PathLike, sources: Iterable[PathLike], suffix: str =
         raise InputError(msg("Cannot write '{path}': its folder does not exist.", path=path))
     for source in sources:
         with suppress(OSError):
-            if destination.samefile(Path(source).expanduser()):
+            if destination.samefile(expanded(source)):
                 template = "'{path}' is a file that the result is made from; choose another name."
                 raise InputError(msg(template, path=path))

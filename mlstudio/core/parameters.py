@@ -102,7 +102,7 @@ class Number(Parameter):
         if isinstance(value, bool) or not isinstance(value, Integral if self.whole else Real):
             return super().accepts(value)
         amount: Any = value
-        within = self.low <= amount <= self.high and value != math.inf
+        within = self.low <= amount <= self.high and _is_finite(value)
         return within and not (self.above and value == self.low)
 
     def check(self, value: Any) -> None:
@@ -159,6 +159,13 @@ class Sizes(Parameter):
             return super().parse(text)
         self.check(value := tuple(map(int, parts)))
         return value
+
+
+def _is_finite(value: Any) -> bool:
+    try:
+        return math.isfinite(value)
+    except OverflowError:
+        return False
 
 
 def as_sizes(value: Any) -> tuple[int, ...]:

@@ -113,6 +113,13 @@ def test_the_target_decides_between_classes_and_numbers(command):
         ("predict good.mls trees.csv --out trees.csv", "choose another name"),
         ("export good.mls m.pkl", ".onnx"),
         ("trian", "no file or command called 'trian'"),
+        ("trian trees.csv --out m.mls", "did you mean 'train'?"),
+        ("~no-one.csv", "no file or command"),
+        pytest.param("x" * 300, "no file or command", id="long name"),
+        ("train trees.csv --out ~no-one/m.mls", "folder does not exist"),
+        pytest.param(
+            f"train trees.csv --set ccp_alpha={10**400} --out m.mls", "a number", id="huge"
+        ),
     ],
 )
 def test_a_refusal_is_one_line_and_changes_no_file(command, tmp_path, line, words):
