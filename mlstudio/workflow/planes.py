@@ -40,7 +40,8 @@ class PlaneChoice:
             for j in (self.x, self.y)
         )
         lost_target = y == TARGET and (new.problem != "regression" or new.target != old.target)
-        if x is None or y is None or lost_target or (y == NOTHING and len(new.features) > 1):
+        has_more = y == NOTHING and (len(new.features) > 1 or new.problem == "regression")
+        if x is None or y is None or lost_target or has_more:
             return None
         if self.components and (old.features != new.features or not has_components(new)):
             return None

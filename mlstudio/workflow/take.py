@@ -31,6 +31,7 @@ class Take:
         self.flowing = threading.Event()
         self._run: Run | None = None
         self._frame: Frame | None = None
+        self._failure: Exception | None = None
 
     def staged(self) -> Iterator[Update]:
         self.stage = self.stage or prepare(self.staging)
@@ -38,6 +39,8 @@ class Take:
 
     def updates(self, *, one_step: bool = False) -> Iterator[Update]:
         """Frames for as long as it flows, or else the next step alone."""
+        if self._failure is not None:  # A step can be asked for before the failure is heard of.
+            raise self._failure
         if self.stage is None:
             self.stage = prepare(self.staging)
             if len(self.stage.data) > _SLOW_TO_START:
@@ -46,7 +49,11 @@ class Take:
         while (one_step or self.flowing.is_set()) and not (self._frame and self._frame.finished):
             long = self._frame is not None and self._frame.seconds > _LONG_RUN_SECONDS
             seconds = _LONG_RUN_FRAME_SECONDS if long else _FRAME_SECONDS
-            self._frame = self._run.advance(seconds, one_step=one_step)
+            try:
+                self._frame = self._run.advance(seconds, one_step=one_step)
+            except Exception as error:
+                self._failure = error
+                raise
             yield Update(self, self._frame)
             if one_step:
                 return

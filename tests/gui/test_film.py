@@ -1,6 +1,7 @@
 """Pausing, stepping, scrubbing and stopping a run, and what happens when one goes wrong."""
 
 import sys
+import threading
 import time
 
 import pytest
@@ -10,7 +11,10 @@ from PySide6.QtWidgets import QLabel
 import mlstudio
 from mlstudio.core.steps import Step
 from mlstudio.core.tasks import checkpoint
+from mlstudio.gui.state import viewer
 from mlstudio.models.prototypes import Prototypes
+from mlstudio.workflow import headline
+from mlstudio.workflow.planes import PlaneChoice
 
 
 @pytest.fixture
@@ -168,3 +172,57 @@ def test_this_pyside_keeps_its_references(qapp):
         label.linkActivated.emit("x")
     assert sys.getrefcount(None) > before[0] - 500
     assert sys.getrefcount(True) > before[1] - 500
+
+
+def test_replay_takes_up_the_scoring_that_stop_cut_short(user, monkeypatch):
+    def forever(*_):
+        while True:
+            time.sleep(0.002)
+            checkpoint()
+
+    user.open_tile("Iris")
+    transport, card = user.studio.transport, user.studio.model_tab.score_card
+    with monkeypatch.context() as patch:
+        patch.setattr(headline, "_cross_validate", forever)
+        user.pick(user.studio.sidebar.algorithm, "Kernel SVM")
+        user.wait_until(lambda: card.method.text() == "Scoring…")
+        user.click(transport.stop)
+        user.settle()
+    assert (card.score.text(), card.method.text()) == ("–", "Not scored")
+    user.click(transport.play)
+    user.settle()
+    assert card.score.text().endswith("%")
+
+
+def test_an_axis_that_is_chosen_while_the_features_change_stays_that_feature(user, monkeypatch):
+    user.open_tile("Iris")
+    shown, make_scene = user.studio.viewer, viewer.scene_for
+    started, chosen = threading.Event(), threading.Event()
+    names = [feature.name for feature in shown.scene.data.features]
+
+    def held_up(*arguments):
+        started.set()
+        chosen.wait()
+        return make_scene(*arguments)
+
+    shown.choose(PlaneChoice(0, 1))
+    user.settle()
+    monkeypatch.setattr(viewer, "scene_for", held_up)
+    shown.worker._patience.stop()
+    shown.worker._patience.setInterval(60_000)  # The wish waits for the scene that is under way.
+    user.window.document.edit("", lambda table: table.with_role(names[0], "ignored"))
+    user.wait_until(started.is_set)
+    shown.choose(PlaneChoice(2, 3))
+    chosen.set()
+    user.settle()
+    assert [axis.name for axis in shown.scene.plane.axes] == names[2:]
+
+
+def test_picking_the_algorithm_that_stands_in_makes_it_the_choice(user):
+    user.open_tile("Iris")
+    sidebar = user.studio.sidebar
+    user.pick(sidebar.algorithm, "Kernel SVM")
+    user.pick(sidebar.target, "petal length")
+    user.pick(sidebar.algorithm, "CART")
+    user.pick(sidebar.target, "species")
+    assert sidebar.algorithm.currentText() == "CART"

@@ -111,3 +111,10 @@ def test_generated_shapes_follow_their_seed_and_can_be_learned(shape):
     assert table.to_polars().equals(generate(shape, 600, 0.05, seed=1).to_polars())
     tree = mlstudio.CARTRegressor() if table.problem == "regression" else mlstudio.CARTClassifier()
     assert tree.fit(table).score(generate(shape, 600, 0.05, seed=1)) > 0.9
+
+
+def test_a_single_feature_gets_the_target_as_its_y_axis_once_numbers_are_predicted():
+    X, y = np.arange(8.0)[:, None], np.arange(8) % 3
+    classes, numbers = (training_data(X, y, kind) for kind in ("classification", "regression"))
+    assert opening_choice(classes).carried(classes, classes) == opening_choice(classes)
+    assert opening_choice(classes).carried(classes, numbers) is None

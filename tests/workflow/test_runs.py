@@ -8,11 +8,13 @@ from sklearn import metrics
 
 import mlstudio
 from mlstudio.core.steps import Step, finish
-from mlstudio.data.inputs import training_data
+from mlstudio.data.inputs import table_or_matrix, training_data
 from mlstudio.data.splitting import assign_folds
 from mlstudio.models.prototypes import Prototypes
 from mlstudio.workflow import headline, run, schemes
 from mlstudio.workflow.run import Run
+from mlstudio.workflow.stage import Staging
+from mlstudio.workflow.take import Take
 from tests.support import mixed_frame
 
 FRAME = mixed_frame()
@@ -91,3 +93,10 @@ def test_tiny_large_and_lopsided_tables(monkeypatch):
     assert final_headline(mlstudio.SVC(), lopsided).score == pytest.approx(399 / 400)
     monkeypatch.setattr(schemes, "LARGE_TABLE", 300)
     assert "On 80 rows held out" in str(final_headline(mlstudio.SVC(), data).method)
+
+
+def test_a_take_that_was_refused_gives_the_same_refusal_at_its_next_step():
+    take = Take(Staging(table_or_matrix(FRAME.head(2)), "clustering"), mlstudio.KMeans(5))
+    for _ in range(2):
+        with pytest.raises(mlstudio.InputError, match="5 clusters need"):
+            list(take.updates(one_step=True))

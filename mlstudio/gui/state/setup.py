@@ -65,8 +65,8 @@ class Setup(QObject):
         return algorithm(**{n: v for n, v in given.items() if n in known and known[n].accepts(v)})
 
     def choose(self, key: str) -> None:
-        if key != self.key:
-            self._chosen = key
+        before, self._chosen = self.key, key
+        if key != before:
             self.changed.emit()
 
     def adopt(self, estimator: Estimator) -> None:

@@ -146,6 +146,8 @@ class Trainer(QObject):
             return
         if not self.is_training and self.is_at_end:
             self._go_to(0)
+        if not (self.worker.busy or (self.headline and self.headline.method)):
+            self._score()  # Stop cut it short.
         self.playing = True
         self._resume()
 
@@ -266,9 +268,14 @@ class Trainer(QObject):
         if frame is not None and frame.finished and take is self._take and take.stage:
             self.playing = self.playing and self._scrubbed
             self._pace()
+            self._score()
+        self.changed.emit()
+
+    def _score(self) -> None:
+        take, frame = self._take, self.frame
+        if self.is_current and take and take.stage and frame and frame.finished:
             work = partial(assess, frame, take.stage.test)
             self.worker.then(work, partial(self._scored, take), self._scoring_failed)
-        self.changed.emit()
 
     def _scored(self, take: Take, headline: Headline) -> None:
         self.headline = headline

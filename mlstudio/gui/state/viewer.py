@@ -129,15 +129,20 @@ class Viewer(QObject):
         )
 
     def _receive(self, result: Scene | Picture, wish: PlaneChoice | None) -> None:
+        scene = result if isinstance(result, Scene) else result.request.scene
         if self._wish is wish:
             self._wish = None
             self._asked = (None, *self._asked[1:])
+        elif self._wish and self.scene and self.scene.data is not scene.data:
+            # A later wish counts its columns and rows in the scene that is now replaced.
+            self._wish = self._wish.carried(self.scene.data, scene.data)
+        self.scene = scene
         if isinstance(result, Scene):
-            self.scene, self.picture, self._asked = result, None, ()
+            self.picture, self._asked = None, ()
             self.axes_changed.emit()
             self._draw()
         else:
-            self.scene, self.picture = result.request.scene, result
+            self.picture = result
         self.changed.emit()
 
     def _fail(self, message: Message) -> None:
