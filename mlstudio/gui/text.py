@@ -2,17 +2,18 @@
 
 import html
 import logging
-from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QCoreApplication
 
 from mlstudio.core.errors import InputError
+from mlstudio.core.figures import date_text as date_text
+from mlstudio.core.figures import number_text as number_text
+from mlstudio.core.figures import score_text as score_text
 from mlstudio.core.messages import Message, msg
 
 _translate = partial(QCoreApplication.translate, "mlstudio")
-_EPOCH = datetime(1970, 1, 1)
 
 
 def say(message: Message) -> str:
@@ -31,25 +32,6 @@ def tooltip(text: str) -> str:
 def without_mnemonics(text: str) -> str:
     """For buttons and menus, where an ampersand would mark a shortcut."""
     return text.replace("&", "&&")
-
-
-def number_text(value: float) -> str:
-    """Whole numbers in full; others to a few digits."""
-    if abs(value) >= 1e4:
-        return f"{value:,.0f}" if abs(value) < 1e15 else f"{value:.6g}"
-    return f"{value:.{5 if abs(value) >= 1 else 4}g}"
-
-
-def date_text(seconds: float) -> str:
-    try:
-        moment = _EPOCH + timedelta(seconds=round(seconds))
-    except (OverflowError, ValueError):
-        return ""
-    return moment.isoformat(" ").removesuffix(":00").removesuffix(" 00:00")
-
-
-def score_text(score: float, problem: str) -> str:
-    return f"{score:.1%}" if problem == "classification" else f"{score:z.3f}"
 
 
 def explain(error: BaseException) -> Message:

@@ -1,5 +1,7 @@
 """Keeps a sample model file of each algorithm that has none yet: python -m tests.exports.release
 
+It also keeps a sample project of the present version, if there is none.
+
 A sample is never rewritten, as it stands for what users saved with that version of the format.
 """
 
@@ -10,6 +12,7 @@ from pathlib import Path
 import mlstudio
 from mlstudio.algorithms.catalog import ALGORITHMS
 from mlstudio.exports.model_file import VERSION
+from tests.exports.projects import keep_sample
 from tests.support import mixed_frame
 
 RELEASED = Path(__file__).with_name("released")
@@ -34,6 +37,7 @@ def main():
             predictions[algorithm.__name__] = estimator.predict(rows).tolist()
     lines = (f"  {json.dumps(name)}: {json.dumps(values)}" for name, values in predictions.items())
     record.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    keep_sample(RELEASED)
 
 
 if __name__ == "__main__":
