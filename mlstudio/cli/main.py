@@ -21,7 +21,9 @@ _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 @reads_table
 def window(
     reading: Reading,
-    file: Annotated[Path | None, typer.Argument(help="A table to train on, or a project.")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(help="A table to train on, a project or a model.")
+    ] = None,
     target: Target = None,
     algorithm: Algorithm = None,
     settings: Settings = None,
@@ -29,7 +31,7 @@ def window(
 ) -> None:
     """Open the window. This is what 'mlstudio' and 'mlstudio FILE' do."""
     from mlstudio.gui.application import launch
-    from mlstudio.gui.state.sources import Import, project_in
+    from mlstudio.gui.state.sources import Import, model_in, project_in
 
     assignments = with_seed(settings, seed)
     if file is None and (target or algorithm or assignments or reading != Reading()):
@@ -45,6 +47,8 @@ def window(
         raise InputError(
             msg("A project has its own columns and roles, so it takes no such options.")
         )
+    if model_in(source) and (target or algorithm or assignments or reading != Reading()):
+        raise InputError(msg("A saved model is trained already, so it takes no such options."))
     raise typer.Exit(launch(source, algorithm, assignments))
 
 

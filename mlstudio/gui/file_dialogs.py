@@ -38,6 +38,13 @@ def ask_for_table(
     dialog.open()
 
 
+def ask_for_model(parent: QWidget, suffix: str, chosen: Callable[[Path], None]) -> None:
+    filters = f"{tr('mlstudio model')} (*{suffix});;{tr('All files')} (*)"
+    dialog = _dialog(parent, tr("Open a saved model"), filters, chosen)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.open()
+
+
 def ask_where_to_save(
     parent: QWidget, title: str, kind: str, name: str, chosen: Callable[[Path], None]
 ) -> None:

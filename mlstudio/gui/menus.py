@@ -40,6 +40,7 @@ class Menus(QObject):
 
     def refresh(self) -> None:
         studio = self._window.studio if self._window.document.table is not None else None
+        studio = None if self._window.models.is_shown else studio
         for action, condition in self._conditions:
             action.setEnabled(studio is not None and bool(condition(studio)))
 
@@ -63,6 +64,7 @@ class Menus(QObject):
         menu.addAction(
             tr("Open with &options…"), QKeySequence("Ctrl+Shift+O"), window.browse_with_options
         )
+        menu.addAction(tr("Open a saved mode&l…"), QKeySequence("Ctrl+Alt+O"), window.models.browse)
         recent = menu.addMenu(tr("Open &recent"))
         recent.aboutToShow.connect(partial(self._list_recent, recent))
         self._add(
@@ -158,6 +160,7 @@ class Menus(QObject):
         self._add(menu, tr("&Model"), "Ctrl+2", lambda s: window.show_studio(s.model_tab))
         self._add(menu, tr("&Explain"), "Ctrl+3", lambda s: window.show_studio(s.explain_tab))
         self._add(menu, tr("E&valuate"), "Ctrl+4", lambda s: window.show_studio(s.evaluate_tab))
+        self._add(menu, tr("&Predict"), "Ctrl+7", lambda s: window.show_studio(s.predict_tab))
         themes, group = menu.addMenu(tr("&Theme")), QActionGroup(self)
         for mode, text in MODES.items():
             action = group.addAction(themes.addAction(tr(text), partial(theme().set_mode, mode)))

@@ -20,6 +20,7 @@ from mlstudio.gui.panels.sidebar import Sidebar
 from mlstudio.gui.panels.transport import Transport
 from mlstudio.gui.pictures.picture_menu import PictureMenu
 from mlstudio.gui.pictures.productions import Productions
+from mlstudio.gui.predict.predict_tab import PredictTab
 from mlstudio.gui.saving import Saving
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.history import History
@@ -71,12 +72,17 @@ class Studio(QWidget):
         self.evaluate_tab = EvaluateTab(document, setup, self.holdout, trainer)
         self.evaluate_tab.rows_wanted.connect(self._show_selected_rows)
         yield
+        self.predict_tab = PredictTab(document, trainer, self.viewer)
+        self.predict_tab.predictor.saved.connect(self.saving.done)
+        self.predict_tab.predictor.failed.connect(self.failed)
+        yield
         self.tabs, self._pages = QTabBar(expanding=False), QStackedWidget()
         pages = {
             tr("Data"): self.data_tab,
             tr("Model"): self.model_tab,
             tr("Explain"): self.explain_tab,
             tr("Evaluate"): self.evaluate_tab,
+            tr("Predict"): self.predict_tab,
         }
         for title, page in pages.items():
             self.tabs.addTab(title)

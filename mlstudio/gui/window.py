@@ -17,9 +17,17 @@ from mlstudio.gui.menus import Menus
 from mlstudio.gui.panels.banner import Banner
 from mlstudio.gui.preload import preload
 from mlstudio.gui.projects import Projects
+from mlstudio.gui.saved_models import SavedModels
 from mlstudio.gui.start_page import StartPage, Tile
 from mlstudio.gui.state.document import Document
-from mlstudio.gui.state.sources import PROJECT_SUFFIX, Import, Source, project_in
+from mlstudio.gui.state.sources import (
+    MODEL_SUFFIX,
+    PROJECT_SUFFIX,
+    Import,
+    Source,
+    model_in,
+    project_in,
+)
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.theme import RESOURCES, theme
 from mlstudio.gui.worker import Worker
@@ -51,7 +59,9 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._pages)
         self.banner, self.loading = Banner(self, top=-72), Banner(self, top=-72)
         self.projects = Projects(self)
+        self.models = SavedModels(self, self._pages)
         self._menus = Menus(self)
+        self._pages.currentChanged.connect(self._menus.refresh)
         self._waiting: Source | None = None
         self._command: tuple[str | None, list[str]] | None = None
         self._building: Iterator[None] | None = None
@@ -66,6 +76,9 @@ class MainWindow(QMainWindow):
 
     def open(self, source: Source, command: tuple[str | None, list[str]] | None = None) -> None:
         """``command`` holds an algorithm's key and settings, as typed at the command line."""
+        if path := model_in(source):
+            self.models.open(path)
+            return
         self.projects.before_leaving(partial(self._open, project_in(source) or source, command))
 
     def _open(self, source: Source, command: tuple[str | None, list[str]] | None) -> None:
@@ -76,7 +89,9 @@ class MainWindow(QMainWindow):
         self._watch_loading()
 
     def browse(self) -> None:
-        ask_for_table(self, tr("Open"), lambda path: self.open(Import(path)), (PROJECT_SUFFIX,))
+        ask_for_table(
+            self, tr("Open"), lambda path: self.open(Import(path)), (PROJECT_SUFFIX, MODEL_SUFFIX)
+        )
 
     def browse_with_options(self) -> None:
         ask_for_table(self, tr("Open a table"), lambda path: self.change_options(Import(path)))
@@ -93,7 +108,7 @@ class MainWindow(QMainWindow):
 
     def paste(self) -> None:
         if source := _source_in(QGuiApplication.clipboard().mimeData()):
-            self.open(source)
+            self._receive(source)
         else:
             self.banner.warn(
                 tr("The clipboard holds no cells. Copy some from a spreadsheet first.")
@@ -134,6 +149,7 @@ class MainWindow(QMainWindow):
         studio.trainer.changed.connect(self._menus.refresh)
         self.studio = studio
         self.projects.attach(studio)
+        self.models.open_waiting()
         if self._waiting is not None:
             self.document.open(self._waiting)
         tiles = [(tile, tile.source) for tile in self.start_page.tiles]
@@ -183,6 +199,10 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         if source := _source_in(event.mimeData()):
+            self._receive(source)
+
+    def _receive(self, source: Import) -> None:
+        if not self.models.takes_as_new_rows(source):
             self.open(source)
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -193,6 +213,8 @@ class MainWindow(QMainWindow):
         if self.studio is not None:
             self.studio.trainer.stop()
             self.studio.saving.worker.finish()
+            self.studio.predict_tab.predictor.saver.finish()
+            self.models.finish_saving()
         workers = self.findChildren(Worker)
         for worker in workers:
             worker.cancel()

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mlstudio.workflow.project import Project
 
 PROJECT_SUFFIX = ".mlsproj"
+MODEL_SUFFIX = ".mls"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Import:
     options: ImportOptions = field(default_factory=ImportOptions)
     roles: dict[str, Any] = field(default_factory=dict)
     """The ``target``, ``ignore`` and ``kinds`` that the command line gave."""
+
+    @property
+    def path(self) -> Path | None:
+        return self.content if isinstance(self.content, Path) else None
 
     def load(self) -> "Table":
         from mlstudio.data.reading import read_table, read_text
@@ -72,6 +77,12 @@ class ProjectFile:
 
 
 Source = Import | Shape | Sample | ProjectFile
+
+
+def model_in(source: Source | None) -> Path | None:
+    """The saved model that a file to import really is."""
+    path = source.path if isinstance(source, Import) else None
+    return path if path and path.suffix.lower() == MODEL_SUFFIX else None
 
 
 def project_in(source: Source | None) -> ProjectFile | None:
