@@ -93,23 +93,25 @@ def train(
 def predict(
     model: ModelFile,
     file: TableFile,
-    out: Annotated[Path, Option(metavar="OUT.csv", help="Where to write the rows.")],
+    out: Annotated[Path, Option(metavar="OUT.csv", help="A .csv, .xlsx or .parquet file.")],
     reading: Reading,
 ) -> None:
     """Write a table's rows with a prediction for each, and the probabilities of classes."""
+    from mlstudio.cli.progress import reported
+    from mlstudio.data.new_rows import NewRows
     from mlstudio.exports.model_file import load
-    from mlstudio.exports.table_file import write_rows
-    from mlstudio.workflow.predictions import predicted_rows
+    from mlstudio.exports.table_file import format_of, write_batches
+    from mlstudio.workflow.predictions import predicted_batches
 
-    check_destination(out, [model, file], ".csv")
+    check_destination(out, [model, file])
+    as_spelled = format_of(out) == ".csv"
+    fitted = load(model).fitted_model()
+    rows = NewRows(file, fitted.features, reading.options, reading.roles()["kinds"], streamed=True)
     notices: list[Message] = []
-    roles = reading.roles()
-    rows = predicted_rows(
-        load(model).fitted_model(), file, reading.options, roles["kinds"], notices
-    )
-    write_rows(rows, out)
-    remark(notices)
-    say(msg("Predicted {n:# row|# rows}. Saved {out}.", n=len(rows), out=out))
+    with reported("Predicting"):
+        n_rows = write_batches(predicted_batches(fitted, rows, notices, as_spelled), out)
+    remark(rows.notices() + notices)
+    say(msg("Predicted {n:# row|# rows}. Saved {out}.", n=n_rows, out=out))
 
 
 def export(

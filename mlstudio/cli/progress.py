@@ -2,7 +2,8 @@
 
 import sys
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from mlstudio.core.messages import Message
 from mlstudio.core.steps import M, Step, Training, finish, relay
@@ -27,15 +28,27 @@ def watched(training: Training[M], notices: list[Message]) -> M:
 
 def followed(title: str, results: Iterable[M]) -> M:
     """The last of ever fuller results, with a bar for the progress that their work reports."""
-    if not sys.stderr.isatty():
+    with reported(title):
         return deque(results, maxlen=1)[0]
-    from rich.console import Console
+
+
+@contextmanager
+def reported(title: str) -> Iterator[None]:
+    """A bar for the progress that the work within reports."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console, RenderableType
     from rich.progress import Progress
 
     task = Task()
-    with Progress(console=Console(stderr=True), transient=True) as bar, task.running():
-        line = bar.add_task(title, total=1)
-        for result in results:
-            bar.update(line, completed=task.progress or 0)
-            latest = result
-    return latest
+
+    class Bar(Progress):
+        def get_renderables(self) -> Iterable[RenderableType]:
+            for line in self.task_ids:
+                self.update(line, completed=task.progress or 0)
+            return super().get_renderables()
+
+    with Bar(console=Console(stderr=True), transient=True) as bar, task.running():
+        bar.add_task(title, total=1)
+        yield

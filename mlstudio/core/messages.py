@@ -57,9 +57,15 @@ def listing(values: Iterable[object], most: int = 6) -> Message:
     return msg("{shown} and {n:,} more", shown=shown, n=len(quoted) - most)
 
 
+def near_match(wanted: str, known: Iterable[str]) -> str | None:
+    by_folded = {name.casefold(): name for name in known}
+    near = get_close_matches(wanted.casefold(), by_folded, n=1)
+    return by_folded[near[0]] if near else None
+
+
 def suggestion(wanted: str, known: Iterable[str]) -> Message:
     """The end of a sentence about an unknown name: the near match, or else the known names."""
-    by_folded = {name.casefold(): name for name in known}
-    if near := get_close_matches(wanted.casefold(), by_folded, n=1):
-        return msg("did you mean '{name}'?", name=by_folded[near[0]])
-    return msg("the choices are {names}.", names=listing(by_folded.values(), most=12))
+    names = list(dict.fromkeys(known))
+    if (near := near_match(wanted, names)) is not None:
+        return msg("did you mean '{name}'?", name=near)
+    return msg("the choices are {names}.", names=listing(names, most=12))

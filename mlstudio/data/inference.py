@@ -8,12 +8,12 @@ import polars as pl
 from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.tasks import report
 from mlstudio.data.dates import is_date
-from mlstudio.data.gaps import with_gaps
+from mlstudio.data.gaps import GAP_MARKS, with_gaps
 from mlstudio.data.kinds import categorical, finite, with_kind
 from mlstudio.data.numbers import are_codes, is_number
 from mlstudio.data.parsing import Conventions, Parsed
 from mlstudio.data.readers.raw import READING_SHARE, RawColumn
-from mlstudio.data.schema import Kind
+from mlstudio.data.schema import Kind, Notation
 from mlstudio.data.spellings import Spellings
 from mlstudio.data.table import Column
 
@@ -41,10 +41,24 @@ def typed_columns(
             values = finite(values, notices)
         elif candidate is not None and isinstance(values.dtype, pl.Enum):
             notices += _case_notices(raw.cells.name, values.dtype.categories)
-        column = Column(values, raw.role, raw.reason)
+        column = Column(values, raw.role, raw.reason, notation=_notation(candidate, conventions))
         columns.append(replace(with_kind(column, raw.kind or column.kind), conversion=None))
     guessed = {raw.cells.name for raw in raws if raw.kind is None and raw.cells.dtype == pl.String}
     return with_gaps(columns, guessed, conventions, notices)
+
+
+def _notation(found: Parsed | Spellings | None, conventions: Conventions) -> Notation:
+    """A column that shows nothing of its own is taken to be written as the others are."""
+    used = {"numeric": conventions.settled("numeric"), "datetime": conventions.settled("datetime")}
+    if isinstance(found, Parsed) and (own := found.convention()) is not None:
+        used[found.kind] = own
+    mark, order = used.values()
+    missing = conventions.missing_words | ({"NA"} if conventions.na_is_bare else set())
+    return Notation(
+        None if mark is None else mark == 1,
+        None if order is None else order == 0,
+        tuple(word for word in GAP_MARKS if word in missing),
+    )
 
 
 def _candidate(raw: RawColumn, conventions: Conventions) -> Parsed | Spellings | None:

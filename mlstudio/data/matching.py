@@ -1,5 +1,6 @@
 """Reading new rows as the training rows were read: columns by name, categories by spelling."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,8 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from mlstudio.core.errors import InputError
-from mlstudio.core.messages import Message, listing, msg, suggestion
-from mlstudio.data.gaps import GAP_MARKS
+from mlstudio.core.messages import Message, listing, msg, near_match, suggestion
 from mlstudio.data.kinds import with_kind
 from mlstudio.data.preparing import side_by_side, target_numbers
 from mlstudio.data.schema import Feature, Label, Target
@@ -17,19 +17,32 @@ from mlstudio.data.table import Column, Table
 from mlstudio.data.targets import NO_CLASS
 from mlstudio.kernels.arrays import Matrix, Vector
 
+_POSITION = re.compile(r"column_\d+")
 _TRUTH = {"true": 1.0, "false": 0.0}
+_MOST_UNSEEN = 10_000
+"""So many of a column's new values are told apart; the rows that hold any are all counted."""
 
 
 def require_columns(present: Sequence[str], features: Sequence[Feature]) -> None:
     needed, at_hand = {feature.name for feature in features}, set(present)
     if lacking := [feature.name for feature in features if feature.name not in at_hand]:
         others = [name for name in present if name not in needed]
+        if all(map(_POSITION.fullmatch, present)) and not all(map(_POSITION.fullmatch, needed)):
+            template = (
+                "The table has no header; add a first row that names its columns, with {names}."
+            )
+            raise InputError(msg(template, names=listing(lacking)))
         if len(lacking) == 1 and others:
             template = "The model needs a column '{name}', which the table lacks; {hint}"
             raise InputError(msg(template, name=lacking[0], hint=suggestion(lacking[0], others)))
-        raise InputError(
-            msg("The table lacks {names}, which the model needs.", names=listing(lacking))
-        )
+        names = listing(lacking)
+        for name in lacking[:6]:
+            if near := near_match(name, others):
+                template = (
+                    "The table lacks {names}, which the model needs; is '{near}' meant as '{name}'?"
+                )
+                raise InputError(msg(template, names=names, near=near, name=name))
+        raise InputError(msg("The table lacks {names}, which the model needs.", names=names))
 
 
 def matched_rows(table: Table, features: Sequence[Feature], notices: list[Message]) -> Matrix:
@@ -38,18 +51,40 @@ def matched_rows(table: Table, features: Sequence[Feature], notices: list[Messag
     columns = []
     for feature in features:
         column = table.column(feature.name)
-        if not feature.is_categorical:
+        if feature.is_categorical:
+            categories = Categories(feature)
+            columns.append(categories.codes(column))
+            notices += categories.notices()
+        else:
             columns.append(_numbers(column, feature))
-            continue
-        codes, unseen = matched_codes(column, feature.levels)
-        columns.append(codes)
-        if set(unseen) - set(GAP_MARKS):
-            template = (
-                "'{name}' holds {values} in {n:# row|# rows}: new to the model, so read as missing."
-            )
-            n_rows = np.count_nonzero(np.isnan(codes)) - column.values.null_count()
-            notices.append(msg(template, name=feature.name, values=listing(unseen), n=n_rows))
     return side_by_side(columns)
+
+
+class Categories:
+    """Codes a categorical feature's new values, in any number of parts, and counts the unseen."""
+
+    def __init__(self, feature: Feature) -> None:
+        self._feature, self._n_rows = feature, 0
+        self._unseen: dict[str, None] = {}
+
+    def codes(self, column: Column) -> Vector:
+        column = with_kind(column, "categorical")
+        codes, unseen = matched_codes(column, self._feature.levels)
+        if new := [value for value in unseen if value not in self._feature.notation.missing]:
+            self._n_rows += int(column.values.is_in(new).sum())
+            self._unseen |= dict.fromkeys(new[: max(0, _MOST_UNSEEN - len(self._unseen))])
+        return codes
+
+    def notices(self) -> list[Message]:
+        if not self._unseen:
+            return []
+        values = listing(self._unseen)
+        if len(self._unseen) >= _MOST_UNSEEN:
+            values = msg("{values} and many more", values=listing(list(self._unseen)[:6]))
+        template = (
+            "'{name}' holds {values} in {n:# row|# rows}: new to the model, so read as missing."
+        )
+        return [msg(template, name=self._feature.name, values=values, n=self._n_rows)]
 
 
 def matched_targets(column: Column, target: Target) -> NDArray[Any]:

@@ -96,6 +96,12 @@ def are_whole(numbers: pl.Series) -> bool:
     return all((part == part.floor()).all() for part in (numbers.head(100), numbers))
 
 
+def as_whole(values: pl.Series) -> pl.Series:
+    """For writing: a column of whole numbers has no decimal point."""
+    whole = values.dtype == pl.Float64 and ((values % 1 == 0) & (values.abs() < EXACT_BELOW)).all()
+    return values.cast(pl.Int64) if whole else values
+
+
 def are_inexact(numbers: pl.Series) -> bool:
     ends = numbers.min(), numbers.max()
     return any(isinstance(end, float) and abs(end) >= EXACT_BELOW for end in ends)

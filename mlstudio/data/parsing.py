@@ -28,18 +28,30 @@ class Conventions:
     na_is_bare: bool = False
     """Whether the file quotes all its words but never NA, as R writes a missing value."""
 
+    def settled(self, kind: Kind) -> int | None:
+        """The convention that was given, or the only one that the columns prove."""
+        shown = self.shown[kind]
+        return self.given.get(kind, min(shown) if len(shown) == 1 else None)
+
 
 class Parsed:
     """A column read as one kind. Make all of a table's before asking any for its values."""
 
     def __init__(
-        self, spellings: Spellings, kind: Kind, conventions: Conventions, *, forced: bool = False
+        self,
+        spellings: Spellings,
+        kind: Kind,
+        conventions: Conventions,
+        *,
+        forced: bool = False,
+        known: int | None = None,
     ) -> None:
+        """``known`` is the column's convention, where these cells are not the only evidence."""
         self.spellings, self.kind, self._conventions = spellings, kind, conventions
         text = spellings.value_text
         self._both = read_numbers(text) if kind == "numeric" else read_dates(text, compact=forced)
         votes = self._both.votes
-        self._own = votes.index(max(votes)) if any(votes) else None
+        self._own = votes.index(max(votes)) if any(votes) and known is None else known
         self.unreadable = text.is_not_null() & self._values(self._own or _FIRST).is_null()
         if self.unreadable.any():
             return
@@ -58,7 +70,18 @@ class Parsed:
     def fits_other_convention(self) -> bool:
         return any(r.count() == self.spellings.value_text.count() for r in self._both.readings)
 
-    def values(self, notices: list[Message]) -> pl.Series:
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether some cell has a different value in each convention."""
+        return self._both.doubtful.any()
+
+    def convention(self) -> int | None:
+        """The one that the cells are read by, unless they read the same in both."""
+        if self._own is None and not self.is_doubtful:
+            return None
+        return self._conventions.given.get(self.kind, self._convention([]))
+
+    def values(self, notices: list[Message], rows_above: int = 0) -> pl.Series:
         """A value for each row. Refuses a cell that cannot be read."""
         if self.unreadable.any():
             row, cell = self.spellings.first(self.unreadable)
@@ -67,7 +90,7 @@ class Parsed:
                     "Column '{name}' holds '{cell:.60}' in row {row:,}, which is not {what}.",
                     name=self.spellings.name,
                     cell=cell,
-                    row=row,
+                    row=rows_above + row,
                     what=self.noun,
                 )
             )
@@ -89,7 +112,11 @@ class Parsed:
             return _FIRST
         if len(shown) == 1:
             return min(shown)
-        entry = doubtful.arg_true()[0]
+        return self.guess(notices)
+
+    def guess(self, notices: list[Message]) -> int:
+        """The likelier convention for doubtful cells, where nothing proves one."""
+        entry = self._both.doubtful.arg_true()[0]
         cell, separator = self.spellings.text[entry], self._conventions.separator
         if self.kind == "datetime":
             american = cell.lower().endswith(("am", "pm")) or _are_monthly(self._values(_SECOND))
@@ -100,7 +127,7 @@ class Parsed:
         continental = separator == ";" and ("," in cell or _are_grouped(self.spellings.value_text))
         convention = _SECOND if continental else _FIRST
         if "," in cell or separator == ";":
-            notices.append(self._number_doubt(cell, self._both.readings[convention][entry]))
+            notices.append(self.number_doubt(convention))
         return convention
 
     def _date_doubt(self, cell: str, value: object) -> Message:
@@ -131,7 +158,9 @@ class Parsed:
             )
         ]
 
-    def _number_doubt(self, cell: str, value: float) -> Message:
+    def number_doubt(self, convention: int) -> Message:
+        entry = self._both.doubtful.arg_true()[0]
+        cell, value = self.spellings.text[entry], self._both.readings[convention][entry]
         return msg(
             "In '{name}', {cell} was read as {value:g}; "
             "if that is wrong, choose the decimal mark in the import options.",

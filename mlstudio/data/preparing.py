@@ -39,7 +39,7 @@ def dataset_from(table: Table, problem: Problem, *, keep_guessed_target: bool = 
     ]
     if not columns:
         raise InputError(msg("There is no feature to learn from; choose at least one column."))
-    features = tuple(Feature(column.name, column.kind, column.levels) for column in columns)
+    features = tuple(map(_feature, columns))
     data = Dataset(side_by_side([column.numbers() for column in columns]), features)
     if problem != "clustering":
         if target is None:
@@ -52,6 +52,12 @@ def dataset_from(table: Table, problem: Problem, *, keep_guessed_target: bool = 
     if table.excluded is not None and table.excluded.any():
         data = data.take(np.flatnonzero(~table.excluded))
     return data if problem == "clustering" else without_missing_targets(data)
+
+
+def _feature(column: Column) -> Feature:
+    """An empty column of categories gets one that no row has, so that code 0 always exists."""
+    levels = column.levels or (("(no value)",) if column.kind == "categorical" else ())
+    return Feature(column.name, column.kind, levels, column.notation)
 
 
 def side_by_side(columns: Sequence[Vector]) -> Matrix:

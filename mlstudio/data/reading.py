@@ -2,12 +2,10 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike as OsPath
 from typing import Any, TypedDict, Unpack
-
-import polars as pl
 
 from mlstudio.core.errors import InputError
 from mlstudio.core.files import PathLike
@@ -16,8 +14,8 @@ from mlstudio.data.inference import typed_columns
 from mlstudio.data.kinds import check_kind
 from mlstudio.data.numbers import DECIMAL_MARKS
 from mlstudio.data.options import ImportOptions
-from mlstudio.data.readers.formats import read_columns
-from mlstudio.data.readers.raw import RawColumn, Reading
+from mlstudio.data.readers.formats import read_batches, read_columns
+from mlstudio.data.readers.raw import Batch, RawColumn, Reading
 from mlstudio.data.readers.source import Source
 from mlstudio.data.roles import guess_roles
 from mlstudio.data.schema import Kind
@@ -86,11 +84,35 @@ def read_text(
     return _table(Source.of_text(text, name, reading), reading, target, ignore, kinds)
 
 
-def read_cells(path: PathLike, options: ImportOptions | None = None) -> pl.DataFrame:
-    """The rows and columns of :func:`read_table`, as the text that the file holds."""
-    reading = Reading(options or ImportOptions(), keep_text=True)
-    raws, _ = _named_columns(Source.of_file(path, reading), reading)
-    return pl.DataFrame([raw.text().replace("", None) for raw in raws])
+def untyped_batches(content: OsPath[str] | str, reading: Reading) -> Generator[Batch, None, None]:
+    """The rows and columns of a file (a ``Path``) or of pasted text, as it spells them."""
+    reading.keep_text, source = True, _source(content, reading)
+    _take_given(reading)
+    n_rows = 0
+    for batch in read_batches(source, reading):
+        if batch.columns and (height := len(batch.columns[0].cells)):
+            n_rows += height
+            yield replace(batch, columns=_named(batch.columns, reading)[0])
+    if not n_rows:
+        raise _no_rows(source)
+
+
+def _source(content: OsPath[str] | str, reading: Reading) -> Source:
+    if isinstance(content, str):
+        return Source.of_text(content, _PASTED, reading)
+    return Source.of_file(content, reading)
+
+
+def _take_given(reading: Reading) -> None:
+    options = reading.options
+    if options.decimal is not None:
+        reading.conventions.given["numeric"] = DECIMAL_MARKS.index(options.decimal)
+    if options.day_first is not None:
+        reading.conventions.given["datetime"] = 0 if options.day_first else 1
+
+
+def _no_rows(source: Source) -> InputError:
+    return InputError(msg("'{name}' has no rows of data.", name=source.name))
 
 
 def preview(
@@ -101,10 +123,7 @@ def preview(
     reading = Reading(options, most_rows=max(rows, _PREVIEW_EVIDENCE))
     table = error = None
     try:
-        if isinstance(source, str):
-            table = _table(Source.of_text(source, _PASTED, reading), reading)
-        else:
-            table = _table(Source.of_file(source, reading), reading)
+        table = _table(_source(source, reading), reading)
         shown = (replace(c, values=c.values.head(rows)) for c in table.columns)
         table = replace(table, columns=tuple(shown))
     except InputError as refusal:
@@ -127,15 +146,15 @@ def _table(
     ignore: Collection[str] = (),
     kinds: Mapping[str, Kind] | None = None,
 ) -> Table:
-    kinds, options = kinds or {}, reading.options
+    kinds = kinds or {}
     for kind in kinds.values():
         check_kind(kind)
     reading.keep_text = frozenset(name for name, kind in kinds.items() if kind != "numeric")
-    if options.decimal is not None:
-        reading.conventions.given["numeric"] = DECIMAL_MARKS.index(options.decimal)
-    if options.day_first is not None:
-        reading.conventions.given["datetime"] = 0 if options.day_first else 1
-    raws, unnamed = _named_columns(source, reading)
+    _take_given(reading)
+    raws = read_columns(source, reading)
+    if not raws or raws[0].cells.is_empty():
+        raise _no_rows(source)
+    raws, unnamed = _named(raws, reading)
     untyped = Table(tuple(Column(raw.cells) for raw in raws))
     for name in kinds:
         untyped.column(name)
@@ -172,11 +191,8 @@ def _one_target(raws: Sequence[RawColumn]) -> list[RawColumn]:
     ]
 
 
-def _named_columns(source: Source, reading: Reading) -> tuple[list[RawColumn], set[str]]:
+def _named(raws: Sequence[RawColumn], reading: Reading) -> tuple[list[RawColumn], set[str]]:
     """The columns under distinct names, and those names that stand for a blank in the header."""
-    raws = read_columns(source, reading)
-    if not raws or raws[0].cells.is_empty():
-        raise InputError(msg("'{name}' has no rows of data.", name=source.name))
     given = [re.sub(r"\s*[\r\n]\s*|\xa0", " ", raw.cells.name).strip() for raw in raws]
     taken, names, renamed = set(given), dict[str, None](), []
     copies: dict[str, int] = {}

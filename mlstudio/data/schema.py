@@ -1,11 +1,21 @@
 """What a model remembers about the columns that it was trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal["numeric", "categorical", "text", "datetime"]
 Problem = Literal["classification", "regression", "clustering"]
 Label = str | int | float | bool
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a file wrote a column's values. ``None`` is what the file left open."""
+
+    decimal_comma: bool | None = None
+    day_first: bool | None = None
+    missing: tuple[str, ...] = ()
+    """The marks, such as NA, that meant a missing value and might have been categories."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +25,7 @@ class Feature:
     name: str
     kind: Kind = "numeric"
     levels: tuple[str, ...] = ()
+    notation: Notation = field(default=Notation(), compare=False)
 
     @property
     def is_categorical(self) -> bool:

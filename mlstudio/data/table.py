@@ -1,6 +1,6 @@
 """The typed table that readers return and that the user edits. Every edit makes a new table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, msg, suggestion
-from mlstudio.data.schema import Kind, Problem
+from mlstudio.data.schema import Kind, Notation, Problem
 
 Role = Literal["feature", "target", "ignored"]
 
@@ -29,6 +29,7 @@ class Column:
     """Why the studio left the column out, as a short phrase such as "an identifier"."""
     conversion: tuple[pl.Series, pl.Series] | None = None
     """The values before and after a change of kind. Void once ``values`` is not the second."""
+    notation: Notation = field(default=Notation())
 
     @property
     def name(self) -> str:

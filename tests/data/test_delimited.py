@@ -2,11 +2,13 @@
 
 from datetime import datetime
 
+import polars as pl
 import pytest
 
 from mlstudio.core.errors import InputError
 from mlstudio.data.options import ImportOptions
-from mlstudio.data.reading import preview, read_cells, read_table, read_text
+from mlstudio.data.readers.raw import Reading
+from mlstudio.data.reading import preview, read_table, read_text, untyped_batches
 
 CLEAN = {"name": ["ash", "elm", "oak"], "size": [1.5, 20.0, -3.25], "n": [4.0, 7.0, 6.0]}
 BODY = "ash,1.5,4\nelm,20,7\noak,-3.25,6\n"
@@ -219,7 +221,8 @@ def test_refusals(text, options, cause):
 def test_cells_are_untouched_and_line_up_with_the_table(tmp_path):
     path = tmp_path / "new.csv"
     path.write_text('Prices;;\ncode;price;note\n007;1.200,50 €;n/a\n\n012;3,10;"a;b"\n', "utf-8")
-    found = read_cells(path)
+    (batch,) = untyped_batches(path, Reading(ImportOptions()))
+    found = pl.DataFrame([raw.cells for raw in batch.columns])
     assert found.rows() == [("007", "1.200,50 €", "n/a"), ("012", "3,10", "a;b")]
     assert found.columns == list(cells(read_table(path)))
 

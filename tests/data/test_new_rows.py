@@ -4,9 +4,10 @@ import pytest
 
 import mlstudio
 from mlstudio.core.errors import InputError
+from mlstudio.data.new_rows import NewRows
 from mlstudio.data.options import ImportOptions
 from mlstudio.data.reading import read_text
-from mlstudio.workflow.predictions import predicted_rows
+from mlstudio.workflow.predictions import predicted_batches
 
 HEADER = "amount,day,sex,rooms"
 ROWS = "".join(
@@ -22,10 +23,11 @@ def predict(tmp_path):
         model = (
             mlstudio.KNeighborsRegressor(weights="distance").fit(read_text(training)).fitted_model()
         )
-        path, notices = tmp_path / "new.csv", []
+        path = tmp_path / "new.csv"
         path.write_text(new)
-        rows = predicted_rows(model, path, ImportOptions(), {}, notices)
-        return rows["prediction"].to_list(), " ".join(map(str, notices))
+        rows = NewRows(path, model.features, ImportOptions())
+        (batch,) = predicted_batches(model, rows, [])
+        return batch["prediction"].to_list(), " ".join(map(str, rows.notices()))
 
     return run
 
@@ -33,8 +35,8 @@ def predict(tmp_path):
 @pytest.mark.parametrize(
     ("row", "plain", "notice"),
     [
-        ('"1,234",2024-02-03,male,1', "1234,2024-02-03,male,1", "1,234 was read as 1234"),
-        ("1234,03/02/2024,male,1", "1234,2024-02-03,male,1", "was read as 2024-02-03"),
+        ('"1,234",2024-02-03,male,1', "1234,2024-02-03,male,1", ""),
+        ("1234,03/02/2024,male,1", "1234,2024-02-03,male,1", ""),
         ("NA,NA,NA,2", ",,,2", ""),
         (",,female,", "?,?,female,?", ""),
         ("1234,,,", "1234,?,?,?", ""),
@@ -57,3 +59,59 @@ def test_without_a_header(predict):
         predict("1234,2024-02-03,male,1\n")
     gapped, filled = (predict(f"{gap},2024-02-03,male,1,5\n", ROWS)[0] for gap in ("", "?"))
     assert gapped == filled
+
+
+GERMAN = "amount;day;y\n1,5;13/02/2024;1\n2,25;01/03/2024;2\n1.300,5;02/03/2024;4\n"
+AMERICAN = "amount,day,y\n1.5,02/13/2024,1\n2.25,03/01/2024,2\n1300.5,03/02/2024,4\n"
+SILENT = "amount,day,y\n1,2024-02-13,1\n2,2024-03-01,2\n1300,2024-03-02,4\n"
+
+
+@pytest.mark.parametrize(
+    ("training", "new", "options", "amount", "day", "notice"),
+    [
+        (GERMAN, "1.234|01/02/2024|", {}, 1234, "2024-02-01", ""),
+        (AMERICAN, "1.234|01/02/2024|", {}, 1.234, "2024-01-02", ""),
+        (AMERICAN, "1,234|01/02/2024|", {}, 1234, "2024-01-02", ""),
+        (GERMAN, "1.234|01/02/2024|\n0.5|01/31/2024|", {}, 1.234, "2024-01-02", ""),
+        (GERMAN, "1.234|01/02/2024|12.75", {}, 1.234, "2024-02-01", ""),
+        (
+            GERMAN,
+            "1.234|01/02/2024|",
+            {"decimal": ".", "day_first": False},
+            1.234,
+            "2024-01-02",
+            "",
+        ),
+        (SILENT, "1,234|2024-02-01|", {}, 1234, "2024-02-01", "1,234 was read as 1234"),
+        (SILENT, "1|01/02/2024|", {}, 1, "2024-02-01", "was read as 2024-02-01"),
+        (AMERICAN, "1,234;2024-02-01;", {}, 1234, "2024-02-01", "1,234 was read as 1234"),
+    ],
+)
+def test_a_saved_model_settles_what_the_new_file_does_not(
+    tmp_path, training, new, options, amount, day, notice
+):
+    model = mlstudio.CARTRegressor().fit(read_text(training, kinds={"y": "numeric"}), "y")
+    mlstudio.save(model, tmp_path / "m.mls")
+    features = mlstudio.load(tmp_path / "m.mls").fitted_model().features
+    header = "amount;day;extra" if ";" in new else "amount|day|extra"
+    rows = NewRows(f"{header}\n{new}\n", features, ImportOptions(**options))
+    (batch,) = rows
+    assert (batch.values["amount"][0], str(batch.values["day"][0].date())) == (amount, day)
+    said = " ".join(map(str, rows.notices()))
+    assert notice in said and bool(said) == bool(notice)
+
+
+def test_a_mark_is_missing_only_if_it_was_in_training(predict):
+    _, said = predict(f"{HEADER}\n1,,NA,1\n1,,other,1\n1,,NA,1\n")
+    assert said == "'sex' holds 'other' in 1 row: new to the model, so read as missing."
+    regions = "size,region,y\n" + "".join(
+        f"{n},{('EU', 'AS')[n % 2]},{n}\n" for n in range(5, 0, -1)
+    )
+    assert "'region' holds 'NA' in 1 row" in predict("size,region\n3,NA\n", regions)[1]
+
+
+def test_lacking_columns_are_named_with_the_near_match(predict):
+    with pytest.raises(InputError, match=r"needs a column 'rooms'.*did you mean 'Rooms'"):
+        predict("amount,day,sex,Rooms\n1,,male,1\n")
+    with pytest.raises(InputError, match=r"lacks 'day', 'rooms'.*is 'room' meant as 'rooms'"):
+        predict("amount,sex,room\n1,male,1\n")

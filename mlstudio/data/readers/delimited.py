@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import polars as pl
@@ -17,16 +17,81 @@ from mlstudio.data.readers import orange
 from mlstudio.data.readers.blocks import Splitter
 from mlstudio.data.readers.dialect import ONE_COLUMN, Dialect, guess_dialect
 from mlstudio.data.readers.layout import HEAD_ROWS, Layout, Row, find_layout
-from mlstudio.data.readers.raw import RawColumn, Reading
+from mlstudio.data.readers.raw import Batch, RawColumn, Reading
 from mlstudio.data.readers.source import Source, lines_of
-from mlstudio.data.readers.trimming import footer_notice, trimmed
+from mlstudio.data.readers.trimming import (
+    footer_notice,
+    kept_positions,
+    trimmed,
+    without_stray_rows,
+)
 
 _EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?\s*')
 _PROOF = r"^\s*-?0?D[0-9]|D([0-9]{1,2}|[0-9]{4,})\s*$|[0-9]{4}D|D[0-9]*[eE]"
 """A number in which the mark D cannot be one that groups thousands."""
 
 
+@dataclass(frozen=True)
+class _Opening:
+    """What the first lines say about the rest."""
+
+    names: list[str]
+    layout: Layout
+    splitter: Splitter
+    declarations: Sequence[Row]
+    """Orange's rows of types and flags, if the file has them."""
+    prefixed: bool
+
+    def columns(self, frame: pl.DataFrame) -> list[RawColumn]:
+        columns = [RawColumn(c.alias(name)) for name, c in zip(self.names, frame, strict=True)]
+        if not self.declarations:
+            return columns
+        types, flags = (row.filled for row in self.declarations)
+        return [
+            orange.declared(column, types.get(i, ""), flags.get(i, ""))
+            for i, column in enumerate(columns)
+        ]
+
+    def unprefixed(self, columns: list[RawColumn]) -> list[RawColumn]:
+        return list(map(orange.without_prefix, columns)) if self.prefixed else columns
+
+
 def read_delimited(source: Source, reading: Reading) -> list[RawColumn]:
+    if (opening := _open(source, reading)) is None:
+        return []
+    frame = _read_body(source, opening.splitter, opening.names, reading)
+    return opening.unprefixed(trimmed(opening.columns(frame), opening.layout, reading))
+
+
+def delimited_batches(source: Source, reading: Reading) -> Iterator[Batch]:
+    """The rows of :func:`read_delimited` as text, a block or two at a time."""
+    if (opening := _open(source, reading)) is None:
+        return
+    layout, splitter = opening.layout, opening.splitter
+    kept: Sequence[int] = range(len(opening.names))
+    if not all(opening.names):
+        ahead = _frames(source, replace(splitter, notes=[]))
+        kept = kept_positions((opening.columns(frame) for frame, _ in ahead), layout)
+    for frame, last in _frames(source, splitter) if kept else ():
+        columns = opening.columns(frame)
+        columns = without_stray_rows([columns[i] for i in kept], layout, reading, last=last)
+        if last:
+            _remark_on_lines(splitter, reading)
+        yield Batch(opening.unprefixed(columns))
+
+
+def _frames(source: Source, splitter: Splitter) -> Iterator[tuple[pl.DataFrame, bool]]:
+    """Each with whether it is the last. That one has two blocks, so a footer lies within it."""
+    waiting: list[pl.DataFrame] = []
+    for block in _body_blocks(source, splitter):
+        waiting.append(splitter.split(block))
+        if len(waiting) > 2:
+            yield waiting.pop(0), False
+    if waiting:
+        yield pl.concat(waiting), True
+
+
+def _open(source: Source, reading: Reading) -> _Opening | None:
     options = reading.options
     reading.applicable |= {"separator", "decimal", "header", "day_first"}
     skipped = max((options.header or 1) - 1, 0)
@@ -54,7 +119,7 @@ def read_delimited(source: Source, reading: Reading) -> list[RawColumn]:
         layout = find_layout(head, reading)
     body = [row for row in head if row.number >= layout.start and row.filled]
     if layout.header is None and not body:
-        return []
+        return None
     names, fewest = _names(layout, body, lines, dialect, reading)
     source.check_size(len(names))
     prefixed = orange.has_prefixes(names) and (is_tab_file or sum("#" in n[:3] for n in names) > 1)
@@ -63,16 +128,7 @@ def read_delimited(source: Source, reading: Reading) -> list[RawColumn]:
 
     splitter = Splitter(dialect, len(names), fewest, layout.header is not None, layout.start)
     reading.conventions.na_is_bare = _quotes_its_words(body, lines)
-    frame = _read_body(source, splitter, names, reading)
-    columns = [RawColumn(cells.alias(name)) for name, cells in zip(names, frame, strict=True)]
-    if declared:
-        types, flags = head[1].filled, head[2].filled
-        columns = [
-            orange.declared(column, types.get(i, ""), flags.get(i, ""))
-            for i, column in enumerate(columns)
-        ]
-    columns = trimmed(columns, layout, reading)
-    return list(map(orange.without_prefix, columns)) if prefixed else columns
+    return _Opening(names, layout, splitter, head[1:3] if declared else (), prefixed)
 
 
 def _with_names_uncommented(lines: Sequence[str]) -> list[str]:
@@ -156,11 +212,15 @@ def _read_body(
     proven = {DECIMAL_MARKS.index(mark) for mark in splitter.numeric.values() if mark}
     reading.conventions.shown["numeric"] |= proven
     reading.conventions.missing_words |= {word.strip() for word in splitter.missing.values()}
+    _remark_on_lines(splitter, reading)
+    return frame
+
+
+def _remark_on_lines(splitter: Splitter, reading: Reading) -> None:
     if splitter.comments:
         reading.remark(msg("Left out {n:# comment line|# comment lines}.", n=splitter.comments))
     if splitter.notes:
         reading.remark(footer_notice(len(splitter.notes), splitter.notes[0].cells[0]))
-    return frame
 
 
 def _split_all(

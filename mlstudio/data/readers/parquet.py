@@ -1,5 +1,7 @@
 """Parquet files."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import polars as pl
@@ -10,29 +12,47 @@ from mlstudio.core.tasks import checkpoint, report
 from mlstudio.data import limits
 from mlstudio.data.dates import MOMENT
 from mlstudio.data.numbers import are_inexact
-from mlstudio.data.readers.raw import READING_SHARE, RawColumn, Reading
+from mlstudio.data.readers.raw import READING_SHARE, Batch, RawColumn, Reading
 from mlstudio.data.readers.source import Source
 
 _CELLS_AT_ONCE = 4_000_000
 
 
-def read_parquet(source: Source, reading: Reading) -> list[RawColumn]:
+@contextmanager
+def _scanning(source: Source, reading: Reading) -> Iterator[tuple[pl.LazyFrame, int, int]]:
+    """The file with its height and width."""
     reading.applicable = frozenset({"decimal", "day_first"})
     try:
         scan = pl.scan_parquet(source.content, glob=False, hive_partitioning=False)
         if reading.most_rows is not None:
             scan = scan.head(reading.most_rows)
         width, height = scan.collect_schema().len(), scan.select(pl.len()).collect().item()
-        limits.check_shape(height, width)
-        limits.check_memory(height, width)
+        held = 0 if reading.streamed else height
+        limits.check_shape(held, width)
+        limits.check_memory(held, width)
+        yield scan, height, width
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(msg("'{name}' is not a whole Parquet file.", name=source.name)) from error
+
+
+def parquet_batches(source: Source, reading: Reading) -> Iterator[Batch]:
+    with _scanning(source, reading) as (scan, height, width):
+        step = _CELLS_AT_ONCE // max(width, 1) + 1
+        for start in range(0, height, step):
+            report(reading.share * start / height, msg("Reading {name}", name=source.name))
+            frame = scan.slice(start, step).collect()
+            unheard = Reading(reading.options)  # Lists and bytes are not left out of ``stored``.
+            yield Batch([c for series in frame for c in _columns(series, unheard)], frame)
+
+
+def read_parquet(source: Source, reading: Reading) -> list[RawColumn]:
+    with _scanning(source, reading) as (scan, height, width):
         columns: list[RawColumn] = []
         step = _CELLS_AT_ONCE // max(height, 1) + 1
         for start in range(0, width, step):
             report(READING_SHARE * start / width, msg("Reading {name}", name=source.name))
             for series in scan.select(pl.nth(range(start, min(start + step, width)))).collect():
                 columns += _columns(series, reading)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(msg("'{name}' is not a whole Parquet file.", name=source.name)) from error
     return columns
 
 

@@ -54,6 +54,15 @@ class RawColumn:
         return replace(self, cells=self.cells[rows], numbers=numbers)
 
 
+@dataclass(frozen=True)
+class Batch:
+    """Some of a file's rows."""
+
+    columns: list[RawColumn]
+    stored: pl.DataFrame | None = None
+    """The same rows in the file's own types, where it has types that tables lack."""
+
+
 @dataclass
 class Reading:
     """One reading of a file: what is asked for, and what has been found out so far."""
@@ -63,6 +72,8 @@ class Reading:
     """Set for a preview: the reader may stop once it has this many."""
     keep_text: bool | frozenset[str] = frozenset()
     """The columns whose spelling is needed, or true for all."""
+    streamed: bool = False
+    """Whether each batch is let go before the next, so that the file may have any size."""
     guessed: dict[str, Any] = field(default_factory=dict)
     applicable: frozenset[str] = frozenset()
     sheets: tuple[str, ...] = ()
@@ -70,9 +81,23 @@ class Reading:
     conventions: Conventions = field(default_factory=Conventions)
     notices: list[Message] = field(default_factory=list)
 
+    @property
+    def share(self) -> float:
+        """How much of the progress bar the reading takes."""
+        return 1.0 if self.streamed else READING_SHARE
+
     def remark(self, notice: Message) -> None:
         if notice not in self.notices:
             self.notices.append(notice)
+
+    def tally(self, notice: Message) -> None:
+        """A remark on ``n`` rows, which adds to what earlier batches gave."""
+        for position, old in enumerate(self.notices):
+            if old.template == notice.template:
+                total = old.arguments["n"] + notice.arguments["n"]
+                self.notices[position] = replace(old, arguments={"n": total})
+                return
+        self.notices.append(notice)
 
 
 def text_columns(rows: Iterable[Sequence[str | None]], width: int) -> list[pl.Series]:

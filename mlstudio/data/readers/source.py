@@ -21,7 +21,7 @@ from mlstudio.core.messages import listing, msg
 from mlstudio.core.tasks import checkpoint, report
 from mlstudio.data import limits
 from mlstudio.data.options import ENCODINGS
-from mlstudio.data.readers.raw import READING_SHARE, Reading
+from mlstudio.data.readers.raw import Reading
 
 FIRST_BLOCK_BYTES = 2**18
 BLOCK_BYTES = 2**23
@@ -51,8 +51,9 @@ class Source:
         self._furthest = 0.0
         with self._refusing(), self.stored() as stored:
             self.mark = stored.read(8)
-            self._size = stored.seek(0, io.SEEK_END)
-            limits.check_file_size(self._size)
+            self.size = stored.seek(0, io.SEEK_END)
+            if not reading.streamed:
+                limits.check_file_size(self.size)
             if self.mark.startswith(ZIP_MARK):
                 self._member = self._table_in(zipfile.ZipFile(stored))
         self._unpack = next((u for m, u in _UNPACKERS.items() if self.mark.startswith(m)), None)
@@ -136,8 +137,8 @@ class Source:
             while chunk := stream.read(size):
                 checkpoint()
                 size, total = BLOCK_BYTES, total + len(chunk)
-                share = stored.tell() / self._size
-                if stream is not stored:
+                share = stored.tell() / self.size
+                if stream is not stored and not self._reading.streamed:
                     # Far enough in, a rate that leads to twice the limit settles it.
                     hopeless = total > limits.UNPACKED_BYTES / 20
                     limits.check_unpacked_size(max(total, int(hopeless * total / share / 2)))
@@ -149,7 +150,7 @@ class Source:
         try:
             for position, (chunk, share) in enumerate(self._chunks()):
                 self._furthest = max(self._furthest, share)
-                report(READING_SHARE * self._furthest, activity)
+                report(self._reading.share * self._furthest, activity)
                 if position == 0:
                     self._projected = (len(chunk) / share, chunk.count(b"\n") / share)
                 if decoder is None and (self._encoding or not chunk.isascii() or 0 in chunk):
@@ -233,10 +234,10 @@ class Source:
     def check_size(self, width: int) -> None:
         """Where the start of the file hints at too much, count it through without keeping it."""
         limits.check_shape(0, width)
-        if self._reading.most_rows is not None:
+        if self._reading.most_rows is not None or self._reading.streamed:
             return
         n_bytes, lines = self._projected
-        swollen = n_bytes > max(8 * self._size, FIRST_BLOCK_BYTES / 2)
+        swollen = n_bytes > max(8 * self.size, FIRST_BLOCK_BYTES / 2)
         packed = self._unpack is not None and (swollen or 2 * n_bytes > limits.UNPACKED_BYTES)
         if packed or 4 * lines > min(limits.ROWS, limits.CELLS / width):
             lines = -1  # The header is not a row.

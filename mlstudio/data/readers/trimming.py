@@ -1,7 +1,7 @@
 """Removing what lies among and below the rows of data without being data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
@@ -30,19 +30,33 @@ def footer_notice(n_rows: int, text: str) -> Message:
 
 def trimmed(columns: Sequence[RawColumn], layout: Layout, reading: Reading) -> list[RawColumn]:
     """Without blank rows, repeats of the header, a footer, and empty columns that have no name."""
-    blank = _blank_rows(columns)
-    kept = [c for c in columns if c.cells.name or not _is_blank(c).all()]
+    kept = [columns[position] for position in kept_positions([columns], layout)]
+    return without_stray_rows(kept, layout, reading) if kept else []
+
+
+def kept_positions(batches: Iterable[Sequence[RawColumn]], layout: Layout) -> Sequence[int]:
+    """The columns that have a name or a cell. It looks no further than it must."""
+    kept: set[int] = set()
+    for columns in batches:
+        kept |= {i for i, c in enumerate(columns) if c.cells.name or not _is_blank(c).all()}
+        if len(kept) == len(columns):
+            break
     if layout.header is None and kept:  # Names go by position, so only the right margin may go.
-        kept = list(columns[: [column is kept[-1] for column in columns].index(True) + 1])
-    if not kept:
-        return []
-    height = len(kept[0].cells)
+        return range(max(kept) + 1)
+    return sorted(kept)
+
+
+def without_stray_rows(
+    columns: Sequence[RawColumn], layout: Layout, reading: Reading, *, last: bool = True
+) -> list[RawColumn]:
+    """Only the ``last`` rows of a file can end in a footer."""
+    kept, blank, height = list(columns), _blank_rows(columns), len(columns[0].cells)
     dropped = [blank, _repeated_headers(kept, layout, reading)]
-    if reading.most_rows is None or height < reading.most_rows:
+    if last and (reading.most_rows is None or height < reading.most_rows):
         dropped.append(_footer(kept, blank, reading))
-    gaps = len(blank) - _trailing(blank, height)
+    gaps = len(blank) - (_trailing(blank, height) if last else 0)
     if len(kept) == 1 and gaps:
-        reading.remark(msg("Left out {n:# blank row|# blank rows}.", n=gaps))
+        reading.tally(msg("Left out {n:# blank row|# blank rows}.", n=gaps))
     gone = pl.concat([rows.cast(pl.Int64) for rows in dropped]).unique().sort()
     if _trailing(gone, height) == len(gone):
         return [column.take(slice(height - len(gone))) for column in kept]
@@ -96,7 +110,7 @@ def _repeated_headers(columns: Sequence[RawColumn], layout: Layout, reading: Rea
     for cells in named:
         rows = rows.filter(stripped(cells.gather(rows)) == cells.name)
     if len(rows):
-        reading.remark(msg("Left out {n:# repeat|# repeats} of the header.", n=len(rows)))
+        reading.tally(msg("Left out {n:# repeat|# repeats} of the header.", n=len(rows)))
     return rows
 
 
