@@ -44,13 +44,13 @@ class Encoding:
         )
 
     @cached_property
-    def _is_one_to_one(self) -> bool:
+    def is_one_to_one(self) -> bool:
         in_order = np.array_equal(self.source, np.arange(len(self.features)))
         return in_order and bool((self.level < 0).all())
 
     @cached_property
     def _only_fills(self) -> bool:
-        return self._is_one_to_one and not self.shift.any() and bool((self.factor == 1).all())
+        return self.is_one_to_one and not self.shift.any() and bool((self.factor == 1).all())
 
     @property
     def changes_nothing(self) -> bool:
@@ -69,7 +69,7 @@ class Encoding:
         )
         out = np.empty((len(X), len(self.source)))
         arrays = self.source, self.level, self.fill, self.shift, self.factor
-        columns.encode(split(len(X), len(self.source)), X, *arrays, self._is_one_to_one, out)
+        columns.encode(split(len(X), len(self.source)), X, *arrays, self.is_one_to_one, out)
         return out
 
     def scaled(self, inputs: Matrix) -> Matrix:

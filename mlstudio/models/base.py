@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from mlstudio.data.encoding import Encoding
 from mlstudio.data.schema import Feature, Target
 from mlstudio.kernels.arrays import Bools, IntMatrix, Ints, Matrix, Vector
 
@@ -40,6 +41,10 @@ class Model:
     def predict(self, X: Matrix) -> NDArray[Any]:
         """Class positions or cluster numbers (int32), or values (float64)."""
         return self.probabilities(X).argmax(axis=1).astype(np.int32)
+
+    def predict_raw(self, X: Matrix, encoding: Encoding) -> NDArray[Any] | None:
+        """What ``predict`` gives for the encoded rows, where there is a way to skip making them."""
+        return None
 
     def probabilities(self, X: Matrix) -> Matrix:
         """A column for each class. The first largest in a row is the class that is predicted."""

@@ -12,6 +12,7 @@ from mlstudio.data.schema import Feature, Target
 from mlstudio.kernels.arrays import Ints, Longs, Matrix, Vector
 from mlstudio.models.base import Model, unstored
 from mlstudio.models.fitted import FittedModel
+from mlstudio.models.packed_trees import add_leaves, packable
 from mlstudio.models.tree import ALL_ROWS, Tree, rounded
 
 
@@ -91,16 +92,22 @@ class Ensemble(Model):
     def sums(self, X: Matrix) -> Matrix:
         """Members are added in order, so that every way of predicting gives the same bits."""
         sums = np.zeros((len(X), max(1, self.n_classes)))
+        if trees := packable(self.members, X):
+            add_leaves(zip(trees, map(self._adds, trees, self.votes), strict=True), X, sums)
+            return sums
         for member, vote in zip(self.members, self.votes.tolist(), strict=True):
             tree = member if isinstance(member, Tree) and not member.shares_rows else None
             if tree is not None and vote == 1 and not self.hard:
                 tree.stops(X, sums=sums)
             elif tree is not None and self.hard and len(tree) <= len(X):
-                values = one_hot(tree.answers(), self.n_classes, vote)
-                replace(tree, values=values).stops(X, sums=sums)
+                replace(tree, values=self._adds(tree, vote)).stops(X, sums=sums)
             else:
                 sums += vote * outputs_of(member, X, self.n_classes, self.hard)
         return sums
+
+    def _adds(self, tree: Tree, vote: float) -> Matrix:
+        """What each node of a member adds to the sums."""
+        return one_hot(tree.answers(), self.n_classes, vote) if self.hard else vote * tree.values
 
     def probabilities(self, X: Matrix) -> Matrix:
         return rounded(self.sums(X) / self.votes.sum())

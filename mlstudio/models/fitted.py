@@ -32,6 +32,8 @@ class FittedModel:
         return self.encoding.features
 
     def predict(self, X: Matrix) -> NDArray[Any]:
+        if (answers := self.learned.predict_raw(X, self.encoding)) is not None:
+            return answers
         return self._in_pieces(X, lambda inputs, _: self.learned.predict(inputs))
 
     def probabilities(self, X: Matrix) -> Matrix:

@@ -5,10 +5,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlstudio.data.encoding import Encoding
 from mlstudio.data.schema import Feature, Target
+from mlstudio.data.statistics import LARGEST
+from mlstudio.kernels import raw_linear
 from mlstudio.kernels.arrays import Ints, Matrix, Vector
+from mlstudio.kernels.team import split
 from mlstudio.models.base import Model
 from mlstudio.models.scored import Scored, linear_values
+
+
+def _best_planes(
+    X: Matrix, encoding: Encoding, weights: Matrix, bias: Vector
+) -> tuple[Ints, Vector] | None:
+    """None leaves categories, and the refusal of a huge value, to the encoding."""
+    if not encoding.is_one_to_one or X.shape[1] != weights.shape[1] or not len(X):
+        return None
+    chunks = split(len(X), weights.size + X.shape[1] + 8, most=1024)
+    beyond, planes = np.zeros(chunks.n, np.int32), np.empty(len(X), np.int32)
+    values, scaling = np.empty(len(X)), (encoding.fill, encoding.shift, encoding.factor)
+    raw_linear.best_planes(chunks, X, *scaling, weights, bias, LARGEST, beyond, planes, values)
+    return None if beyond.any() else (planes, values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +43,10 @@ class LinearFunction(Model):
 
     def predict(self, X: Matrix) -> Vector:
         return linear_values(X, self.weights, self.bias)[:, 0]
+
+    def predict_raw(self, X: Matrix, encoding: Encoding) -> Vector | None:
+        best = _best_planes(X, encoding, self.weights, self.bias)
+        return None if best is None else best[1]
 
     def is_sound(self, inputs: tuple[Feature, ...], target: Target) -> bool:
         return (
@@ -59,6 +80,11 @@ class Linear(Scored):
 
     def scores(self, X: Matrix) -> Matrix:
         return linear_values(X, *self.planes())
+
+    def predict_raw(self, X: Matrix, encoding: Encoding) -> Ints | None:
+        if (best := _best_planes(X, encoding, self.weights, self.bias)) is None:
+            return None
+        return self.classes.take(best[0] if len(self.weights) > 1 else best[1] > 0)
 
     def is_sound(self, inputs: tuple[Feature, ...], target: Target) -> bool:
         n_planes = 1 if self.n_classes == 2 else len(self.classes)

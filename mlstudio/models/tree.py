@@ -167,9 +167,13 @@ class Tree(Model):
     def predict(self, X: Matrix) -> NDArray[Any]:
         if self.predicts_numbers:
             return self.outputs(X)[:, 0]
-        if self.shares_rows or len(X) < len(self):
+        if len(X) < len(self):
             return super().predict(X)
-        return self.answers()[self.stops(X)]
+        stops = self.stops(X)
+        labels = self.answers()[stops]
+        if self.shares_rows and len(shared := np.flatnonzero(~self.is_leaf[stops])):
+            labels[shared] = self.outputs(X, shared.astype(np.int32)).argmax(axis=1)
+        return labels
 
     def importances(self) -> Vector:
         """Each feature's share of the impurity that the splits remove."""
