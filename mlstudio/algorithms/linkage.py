@@ -6,24 +6,29 @@ from functools import partial
 import numpy as np
 
 from mlstudio.algorithms.sweeps import sweep
+from mlstudio.core.errors import InputError
 from mlstudio.core.memory import require_memory
 from mlstudio.core.messages import msg
 from mlstudio.core.steps import Step, Training, quietly
 from mlstudio.data.dataset import pieces
-from mlstudio.kernels import boruvka, centre_merging, dendrogram, matrix_merging
+from mlstudio.kernels import boruvka, centre_merging, dendrogram, matrix_merging, nearby_merging
 from mlstudio.kernels.arrays import Cube, Matrix, Vector
 from mlstudio.kernels.distances import BLOCK
 from mlstudio.kernels.matrix_merging import LINKAGES, Pairs
 from mlstudio.kernels.team import split
 from mlstudio.models.finder import Finder
 from mlstudio.models.hierarchy import Hierarchy
-from mlstudio.models.kd_tree import aligned
+from mlstudio.models.kd_tree import aligned, build_tree
 
 SMALL_TABLE = 4000
 """Ties allow several right trees. Up to here a table with ties is merged on all its distances,
 which picks the tree that SciPy does."""
 _TINY_TABLE = 300
 _WORK_IN_A_STRETCH = 30_000_000
+_MERGES_IN_A_STRETCH = 8000
+_ROWS_WORTH_A_TREE = 2000
+_MOST_WORK_IN_SCANS = 4e12
+"""Rows squared times columns: several minutes."""
 _LISTED = {"kd_tree": 5, "brute": 16}
 
 
@@ -79,12 +84,63 @@ def _by_all_distances(X: Matrix, linkage: str, metric: str) -> Training[Matrix]:
 
 
 def _by_centres(X: Matrix, linkage: str) -> Training[Matrix]:
-    merge = partial(centre_merging.merge_nearest, _groups(X, linkage == "ward"))
-    edges = yield from _in_stretches(merge, len(X), X.shape[1] / 4 + 0.3)
+    finder, (n_rows, n_columns) = Finder(X), X.shape
+    if n_rows > _ROWS_WORTH_A_TREE * 2 ** min(n_columns / 2, 6) and finder.settle() == "kd_tree":
+        finder, order = finder.in_leaf_order()
+        edges = yield from _among_nearby(finder, linkage == "ward")
+        edges[:, :2] = order.take(edges[:, :2].astype(np.intp))
+    else:
+        _require_time(n_rows, n_columns)
+        merge = partial(centre_merging.merge_nearest, _groups(finder, linkage == "ward"))
+        edges = yield from _in_stretches(merge, n_rows, n_columns / 4 + 0.3)
     heights = np.sqrt(edges[:, 2])
     # Ward's heights cannot fall, except by rounding.
     edges[:, 2] = np.maximum.accumulate(heights) if linkage == "ward" else heights
     return edges
+
+
+def _require_time(n_rows: int, n_columns: int) -> None:
+    if n_rows > (most := int(round((_MOST_WORK_IN_SCANS / n_columns) ** 0.5, -3))):
+        template = (
+            "With {d:,} columns this linkage compares all pairs of rows, so it takes at most "
+            "{most:,} rows, not {n:,}; use k-means, fewer columns or a sample of the rows."
+        )
+        raise InputError(msg(template, d=n_columns, most=most, n=n_rows))
+
+
+def _among_nearby(finder: Finder, ward: bool) -> Training[Matrix]:
+    """Merge on a kd-tree of the centres, which is built anew whenever half of them are gone."""
+    n_rows, n_columns = finder.rows.shape
+    yield Step(0.02)
+    groups, edges, done = _groups(finder, ward), np.empty((n_rows - 1, 3)), 0
+    stretch = max(50, _MERGES_IN_A_STRETCH >> n_columns // 2)
+    while done < len(edges):
+        groups, index = _indexed(groups)
+        until = done + (n_rows - done) // 2
+        while done < until:
+            stop = min(until, done + stretch)
+            nearby_merging.merge_nearby(groups, index, done, done := stop, edges)
+            yield Step(0.05 + 0.95 * done / len(edges))
+    return edges
+
+
+def _indexed(groups: centre_merging.Groups) -> tuple[centre_merging.Groups, nearby_merging.Index]:
+    """The living groups, moved to the slots of a new tree."""
+    living = np.flatnonzero(groups.sizes)
+    former = groups.slots[living]
+    tree = build_tree(np.ascontiguousarray(groups.centres[former // BLOCK, :, former % BLOCK]))
+    places = tree.rows.ravel()
+    names, filled = living.astype(np.int32)[places], places >= 0
+    groups.slots[names[filled]] = np.flatnonzero(filled)
+    costs = np.where(filled, groups.costs[former][places], np.inf)
+    groups, n_nodes = (
+        groups._replace(centres=tree.blocks, costs=costs, names=names),
+        len(tree.child),
+    )
+    parents, leaf_nodes = np.zeros(n_nodes, np.int32), np.empty(len(tree.sizes), np.int32)
+    index = nearby_merging.Index(tree, parents, leaf_nodes, np.empty(n_nodes), np.empty(n_nodes))
+    nearby_merging.fill_index(groups, index)
+    return groups, index
 
 
 def _in_stretches(
@@ -140,9 +196,9 @@ def _pairs(X: Matrix, linkage: str, metric: str) -> Pairs:
     return pairs
 
 
-def _groups(X: Matrix, ward: bool) -> centre_merging.Groups:
+def _groups(finder: Finder, ward: bool) -> centre_merging.Groups:
     """Centres are taken from the first row, so that a large offset costs their means no digits."""
-    spans, partners = Finder(X).others(1)
+    X, (spans, partners) = finder.rows, finder.others(1)
     costs = np.concatenate([spans[:, 0], np.full(BLOCK, np.inf)])
     names, ones = np.arange(len(X), dtype=np.int32), np.ones(len(X))
     return centre_merging.Groups(

@@ -77,8 +77,7 @@ def _cheapest(costs: Vector, living: int) -> int:
 def _find_partner(
     groups: Groups, slot: int, living: int, point: Out[Vector], found: Out[Vector]
 ) -> None:
-    """Ward's factor is least for a lone row, so most groups fail on the bare distance."""
-    own, size = groups.names[slot], groups.sizes[groups.names[slot]]
+    own = groups.names[slot]
     for j in range(len(point)):
         point[j] = groups.centres[slot // BLOCK, j, slot % BLOCK]
     best, bar, partner = np.inf, np.inf, own
@@ -87,13 +86,27 @@ def _find_partner(
         hits = below(spans, all_of(bar))
         if hits:
             keep(spans, found)
-        while hits:
-            lane, hits = lowest(hits), hits & (hits - 1)
-            other, cost = groups.names[block * BLOCK + lane], found[lane]
-            if groups.ward:
-                cost *= 2 * size * groups.sizes[other] / (size + groups.sizes[other])
-            if cost < best and other != own:
-                best, partner = cost, other
-                bar = best * (size + 1) / (2 * size) if groups.ward else best
+            best, partner = best_of(groups, own, block, hits, found, best, partner)
+            bar = best / factor(groups, groups.sizes[own], 1.0)
     groups.costs[slot], groups.partners[own] = best, partner
     groups.partner_sizes[own] = groups.sizes[partner]
+
+
+@inlined
+def factor(groups: Groups, size: float, other: float) -> float:
+    """From a span to a cost. Ward's grows with each size, so most groups fail on the bare span."""
+    return 2 * size * other / (size + other) if groups.ward else 1.0
+
+
+@inlined
+def best_of(
+    groups: Groups, own: int, block: int, hits: int, spans: Vector, best: float, partner: int
+) -> tuple[float, int]:
+    """The cost and the partner, after some lanes of a block have had their chance."""
+    while hits:
+        lane, hits = lowest(hits), hits & (hits - 1)
+        other = groups.names[block * BLOCK + lane]
+        cost = spans[lane] * factor(groups, groups.sizes[own], groups.sizes[other])
+        if cost < best and other != own:
+            best, partner = cost, other
+    return best, partner

@@ -79,7 +79,24 @@ def test_the_spanning_tree_has_scipys_clusters_at_every_height(shape, monkeypatc
 
 
 @pytest.mark.parametrize("method", ["ward", "centroid"])
-def test_centres_always_merge_a_closest_pair_among_ties(method, monkeypatch):
+@pytest.mark.parametrize("n_columns", [1, 2, 5])
+def test_centres_in_a_tree_merge_as_scipy(method, n_columns, monkeypatch):
+    monkeypatch.setattr(linkage, "_ROWS_WORTH_A_TREE", 0)
+    X = tied_rows(2500, n_columns, 0) ** 3
+    theirs = hierarchy.linkage(X, method)
+    np.testing.assert_allclose(fitted(X, method).linkage_matrix_, theirs, rtol=1e-6)
+
+
+def test_ward_on_too_many_rows_of_many_columns_is_refused(monkeypatch):
+    monkeypatch.setattr(linkage, "_MOST_WORK_IN_SCANS", 30 * 2000**2)
+    with pytest.raises(mlstudio.InputError, match="at most 2,000 rows, not 2,001; use k-means"):
+        fitted(tied_rows(2001, 30, 0), "ward")
+
+
+@pytest.mark.parametrize("rows_worth_a_tree", [0, 1000])
+@pytest.mark.parametrize("method", ["ward", "centroid"])
+def test_centres_always_merge_a_closest_pair_among_ties(method, rows_worth_a_tree, monkeypatch):
+    monkeypatch.setattr(linkage, "_ROWS_WORTH_A_TREE", rows_worth_a_tree)
     monkeypatch.setattr(linkage, "SMALL_TABLE", 0)
     X = tied_rows(330, 2, 12)
     groups = {row: X[row : row + 1] for row in range(len(X))}
@@ -115,7 +132,7 @@ def test_work_that_would_not_fit_is_refused_with_its_size_and_an_alternative():
         fitted(np.zeros((2_000_000, 1)), "average")
 
 
-@pytest.mark.parametrize(("method", "n_rows"), [("single", 1_000_000), ("ward", 12_000)])
+@pytest.mark.parametrize(("method", "n_rows"), [("single", 1_000_000), ("ward", 200_000)])
 def test_memory_is_linear(method, n_rows):
     X = tied_rows(n_rows, 2, 0)
     fitted(X[:400], method)
