@@ -9,11 +9,12 @@ import numpy as np
 from numpy.random import Generator
 
 from mlstudio.algorithms.base import Clusterer, scaling
+from mlstudio.algorithms.radius import USUAL_MIN_SAMPLES, core_distances, suggest
 from mlstudio.algorithms.sweeps import sweep
 from mlstudio.core.messages import msg
 from mlstudio.core.parameters import choice, integer, number
-from mlstudio.core.steps import Step, Training, finish, quietly
-from mlstudio.data.dataset import Dataset, sample_rows
+from mlstudio.core.steps import Step, Training, quietly
+from mlstudio.data.dataset import Dataset
 from mlstudio.data.encoding import fit_encoding
 from mlstudio.kernels import dbscan
 from mlstudio.kernels.arrays import Bools, Ints, Longs, Matrix, Vector
@@ -23,13 +24,6 @@ from mlstudio.models.base import NOISE
 from mlstudio.models.density import Density
 from mlstudio.models.finder import METRICS, Finder, Metric
 
-ROWS_FOR_K_DISTANCES = 4000
-_NEIGHBOURS_FOR_K_DISTANCES = 2_000_000
-_WORK_FOR_TRIALS = 50_000_000
-_LEAST_SHARE_OF_CORES = 0.75
-_TRIALS = 10
-_LARGE_SHARE = 0.03
-_SHARE_TO_KEEP = 0.85
 _STEPS = 48
 _WORK_FOR_A_QUEUE = 300_000_000
 
@@ -41,7 +35,7 @@ class KDistances(NamedTuple):
     suggested: float
     """The eps that "auto" stands for."""
     sampled: bool
-    """Whether only some rows are listed. Their neighbours are still sought among all."""
+    """Whether only some rows are listed."""
 
 
 @dataclass(eq=False, repr=False)
@@ -66,16 +60,18 @@ class DBSCAN(Clusterer):
         log=True,
         words={"auto": "Suggested"},
         label="Radius (eps)",
-        help="How near a neighbour is, in scaled units. The suggestion comes from the knee of the "
-        "k-distance curve.",
+        help="How near a neighbour is, in scaled units. The suggestion is the radius whose "
+        "clusters last longest.",
     )
     _: KW_ONLY
-    min_samples: int = integer(
-        5,
+    min_samples: int | str = integer(
+        "auto",
         low=1,
         tune=(2, 50),
+        words={"auto": "Automatic"},
         label="Rows in a core",
-        help="A core row has this many rows within the radius, itself included.",
+        help="A core row has this many rows within the radius, itself included. Automatic is 5, "
+        "or is suggested along with the radius.",
     )
     metric: Metric = choice(
         "euclidean",
@@ -88,16 +84,16 @@ class DBSCAN(Clusterer):
 
     def train(self, data: Dataset, rng: Generator) -> Training[Density]:
         finder = Finder(data.X, self.metric)
-        eps = self._k_distances(finder).suggested if isinstance(self.eps, str) else float(self.eps)
-        labels, is_core = yield from self._label(finder, eps)
+        eps, min_samples = self._settings_for(data.X)
+        labels, is_core = yield from self._label(finder, eps, min_samples)
         rows = data.X.compress(is_core, axis=0)[:]
-        model = Density(rows, self.metric, labels[is_core], eps, labels, is_core)
+        model = Density(rows, self.metric, labels[is_core], eps, min_samples, labels, is_core)
         yield from _film(model, data.X, finder.tree)
         if not len(rows):
             yield msg("Every row is noise. Raise the radius, or ask for fewer rows in a core.")
         return model
 
-    def _label(self, finder: Finder, eps: float) -> Training[tuple[Ints, Bools]]:
+    def _label(self, finder: Finder, eps: float, min_samples: int) -> Training[tuple[Ints, Bools]]:
         """Find the core rows, link those in reach of each other, then attach the borders."""
         tree, reach = finder.tree, finder.span_of(eps)
         cores, doubtful = np.empty((2, len(tree.sizes)), np.int64)
@@ -105,7 +101,7 @@ class DBSCAN(Clusterer):
         delegates = np.full(len(tree.child), dbscan.SCATTERED, np.int32)
         labels = np.full(len(finder.rows), NOISE, np.int32)
 
-        counting = sweep(dbscan.find_cores, tree, reach, int(self.min_samples), cores, doubtful)
+        counting = sweep(dbscan.find_cores, tree, reach, min_samples, cores, doubtful)
         yield from quietly(counting, 0.1, 0.4)
         linking = sweep(dbscan.link_cores, tree, reach, cores, parents, delegates)
         yield from quietly(linking, 0.4, 0.8)
@@ -117,33 +113,26 @@ class DBSCAN(Clusterer):
 
     def k_distances(self, data: Dataset) -> KDistances:
         """The curve that eps is chosen from, for these raw rows and these settings."""
-        encoded = fit_encoding(data, native=False, scale=self.scale, impute=self.impute)[1]
-        return self._k_distances(Finder(encoded.X, self.metric))
+        X = fit_encoding(data, native=False, scale=self.scale, impute=self.impute)[1].X
+        suggestion = suggest(X, self.metric, self._given_min_samples)
+        k = suggestion.min_samples if isinstance(self.eps, str) else self._settings_for(X)[1]
+        distances = core_distances(X, self.metric, k)
+        return KDistances(distances, suggestion.eps, len(distances) < len(X))
 
-    def _k_distances(self, finder: Finder) -> KDistances:
-        X = finder.rows
-        k = min(max(2, self.min_samples), len(X))
-        most = min(ROWS_FOR_K_DISTANCES, max(100, _NEIGHBOURS_FOR_K_DISTANCES // (k * k)))
-        queries = X if len(X) <= most else X[sample_rows(len(X), most)]
-        distances = np.sort(finder.distances(finder.nearest(queries, k)[0][:, -1]).clip(max=1e300))
-        eps = _past_the_knee(distances, queries)
-        if len(X) * X.size <= _WORK_FOR_TRIALS:
-            eps = self._separating(finder, eps)
-        return KDistances(distances, eps, queries is not X)
+    @property
+    def _given_min_samples(self) -> int | None:
+        return None if isinstance(self.min_samples, str) else int(self.min_samples)
 
-    def _separating(self, finder: Finder, eps: float) -> float:
-        """One large cluster tells nothing, so shrink the radius until it comes apart. If too many
-        rows drop out first, it really is one."""
-        n_rows, n_columns = finder.rows.shape
-        for trial in range(_TRIALS):
-            smaller = _rounded(eps / 2 ** (trial / 4 / max(2, n_columns)))
-            sizes = np.bincount(finish(self._label(finder, smaller))[0] + 1)[1:]
-            large = sizes[sizes >= max(2 * self.min_samples, _LARGE_SHARE * n_rows)]
-            if large.sum() < _SHARE_TO_KEEP * n_rows:
-                break
-            if len(large) > 1:
-                return smaller
-        return eps
+    def _settings_for(self, X: Matrix) -> tuple[float, int]:
+        """eps and min_samples as numbers."""
+        if isinstance(self.eps, str):
+            return suggest(X, self.metric, self._given_min_samples)[:2]
+        return float(self.eps), self._given_min_samples or USUAL_MIN_SAMPLES
+
+    @property
+    def min_samples_(self) -> int:
+        """The rows in a core that are in use."""
+        return self._learned.min_samples
 
     @property
     def eps_(self) -> float:
@@ -159,28 +148,6 @@ class DBSCAN(Clusterer):
     def components_(self) -> Matrix:
         """The core rows, in original units."""
         return self.fitted_model().encoding.unscaled(self._learned.rows)
-
-
-def _past_the_knee(distances: Vector, rows: Matrix) -> float:
-    """The radius of a ball twice as large as that at the knee, where the curve lies farthest below
-    its chord. At the knee itself, chance gaps still break clusters up.
-
-    Far outliers do not tilt the chord. Categories make a curve of steps, whose knee can come early.
-    """
-    curve = distances[: max(1, round(0.99 * len(distances)))]
-    sag = np.linspace(curve[0], curve[-1], len(curve)) - curve
-    eps = curve[::-1][sag[::-1].argmax()] * 2 ** (1 / max(2, rows.shape[1]))
-    eps = max(eps, distances[int(_LEAST_SHARE_OF_CORES * len(distances))])
-    if not eps:
-        # Most rows have enough duplicates, so the scale is that of the gaps between values.
-        gaps = np.diff(np.sort(rows, axis=0), axis=0)
-        eps = gaps[gaps > 0].min() / 2 if gaps.any() else 1.0
-    return _rounded(eps * 1.005)
-
-
-def _rounded(eps: float) -> float:
-    """To three digits, so that it can be typed in again."""
-    return float(f"{eps:.3g}")
 
 
 def _film(model: Density, X: Matrix, tree: Tree) -> Iterator[Step]:

@@ -20,6 +20,7 @@ class Density(Remembering):
     labels: Ints
     """Each core row's cluster. In a snapshot, those not yet reached count as noise."""
     eps: float
+    min_samples: int
     assignment: Ints = unstored(lambda: np.empty(0, np.int32))
     is_core: Bools = unstored(lambda: np.empty(0, bool))
 
@@ -42,7 +43,13 @@ class Density(Remembering):
     def is_sound(self, inputs: tuple[Feature, ...], target: Target) -> bool:
         numbered = bool(((self.labels >= NOISE) & (self.labels < len(self.rows))).all())
         shaped = len(self.labels) == len(self.rows) and self.has_sound_rows(inputs)
-        return numbered and shaped and self.eps > 0 and target.problem == "clustering"
+        positive = self.eps > 0 and self.min_samples > 0
+        return numbered and shaped and positive and target.problem == "clustering"
 
     def summary(self) -> Mapping[str, float]:
-        return {"clusters": self.n_clusters, "core rows": len(self.rows), "eps": self.eps}
+        return {
+            "clusters": self.n_clusters,
+            "core rows": len(self.rows),
+            "eps": self.eps,
+            "rows in a core": self.min_samples,
+        }

@@ -8,7 +8,9 @@ from sklearn.metrics import adjusted_rand_score
 
 import mlstudio
 from mlstudio import DBSCAN
+from mlstudio.data.gallery import SAMPLES
 from mlstudio.data.inputs import training_data
+from mlstudio.data.playground import generate
 from tests.support import SHAPES, film_of, members, peak_bytes, shape_rows, tied_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:Every row is noise")
@@ -100,6 +102,47 @@ def test_the_suggested_radius_parts_clusters_that_touch_but_not_one_cloud():
     X, truth = datasets.make_moons(300, noise=0.11, random_state=1)
     assert adjusted_rand_score(truth, DBSCAN().fit_predict(X)) > 0.7
     assert (DBSCAN().fit_predict(tied_rows(300, 2, 0)) == 0).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("shape", "size", "noise", "count"),
+    [
+        ("blobs", 300, 0.25, 3),
+        ("moons", 300, 0.25, 2),
+        ("circles", 300, 0.12, 2),
+        ("spirals", 300, 0.12, 2),
+        ("circles", 2000, 0.25, 2),
+        ("spirals", 50_000, 0.25, 2),
+    ],
+)
+def test_the_defaults_find_the_playgrounds_shapes(shape, size, noise, count):
+    labels = DBSCAN().fit_predict(generate(shape, size, noise))
+    assert labels.max() + 1 == count
+    assert adjusted_rand_score(np.arange(size) % count, labels) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore::mlstudio.Notice")
+def test_the_defaults_find_the_groups_of_real_tables(reference):
+    shoppers = next(sample for sample in SAMPLES if sample.title == "Shoppers")
+    assert DBSCAN().fit(shoppers.load()).labels_.max() + 1 == 5
+    assert DBSCAN().fit(shape_rows(reference, "s1")).labels_.max() + 1 == 15
+    penguins = pl.read_csv(reference / "real" / "penguins.csv", null_values="NA")
+    labels = DBSCAN().fit_predict(penguins.drop("species"))
+    assert adjusted_rand_score(penguins["species"] == "Gentoo", labels) > 0.95
+
+
+def test_a_core_grows_with_the_table_unless_a_setting_is_given():
+    centres = [[0, 0], [8, 0], [0, 8], [8, 8], [16, 4]]
+    X, truth = datasets.make_blobs(200_000, centers=centres, random_state=0)
+    model = DBSCAN().fit(X)
+    assert (model.labels_.max() + 1, model.min_samples_ > 100) == (5, True)
+    typed = DBSCAN(model.eps_, min_samples=model.min_samples_)
+    np.testing.assert_array_equal(typed.fit_predict(X), model.labels_)
+    assert DBSCAN(min_samples=model.min_samples_).fit(X).eps_ == model.eps_
+    assert DBSCAN(0.1).fit(X).min_samples_ == 5
+    few = DBSCAN(min_samples=5).fit(X)
+    assert few.min_samples_ == 5
+    assert min(adjusted_rand_score(truth, m.labels_) for m in (model, few)) > 0.95
 
 
 def test_the_suggested_radius_tells_repeated_points_apart():

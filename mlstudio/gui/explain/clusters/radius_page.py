@@ -7,6 +7,7 @@ import numpy as np
 
 from mlstudio.algorithms.base import Estimator
 from mlstudio.algorithms.dbscan import DBSCAN, KDistances
+from mlstudio.algorithms.radius import USUAL_MIN_SAMPLES
 from mlstudio.gui.explain.clusters.level import Level
 from mlstudio.gui.explain.page import Context, Page
 from mlstudio.gui.plots.chart import Chart, Line
@@ -40,10 +41,13 @@ class RadiusPage(Page[_Result]):
         """Only the page's work touches it."""
         self._curve: KDistances | None = None
         self._eps = self._top = 1.0
+        self._min_samples = USUAL_MIN_SAMPLES
+        self._pinned: int | None = None
+        """The suggested min_samples that a drag wrote into the form, so that the curve stays."""
         self.chart = Chart(tr("k-distance curve"), tr("rows, from the most crowded"))
         self.level = Level(self.chart.plot, upright=False)
         self.remark, self.method = label(role="note", wrap=True), label(role="muted", wrap=True)
-        self.suggest = button(tr("Use the suggestion"), lambda: context.setup.reset("eps"))
+        self.suggest = button(tr("Use the suggestion"), self._use_suggestion)
         self.setLayout(column((self.chart, 1), row((self.remark, 1), self.suggest), self.method))
         self.level.dragged.connect(lambda eps: self._adopt(max(eps, _SMALLEST_SHARE * self._top)))
         self.level.stepped.connect(lambda steps: self._adopt(self._eps * _STEP**steps))
@@ -59,7 +63,7 @@ class RadiusPage(Page[_Result]):
         assert isinstance(model, Density)
 
         def results() -> Iterator[_Result]:
-            case = subject.data, settings.get_params() | {"eps": None}
+            case = subject.data, settings.get_params() | {"eps": None}, model.min_samples
             if self._known is None or self._known[0] != case:
                 self._known = case, settings.k_distances(subject.data)
             n_noise = int(np.count_nonzero(model.assignment == NOISE))
@@ -68,7 +72,8 @@ class RadiusPage(Page[_Result]):
         return results
 
     def show_result(self, result: _Result) -> None:
-        curve, model, k = result.curve, result.model, result.settings.min_samples
+        curve, model, k = result.curve, result.model, result.model.min_samples
+        self._min_samples = k
         if curve is not self._curve:
             self._curve, distances = curve, curve.distances
             self.chart.plot.x_axis.percent = curve.sampled
@@ -80,7 +85,7 @@ class RadiusPage(Page[_Result]):
             if rank < 2
             else tr("Distance to the farthest of the {n:,} nearest other rows", n=rank)
         )
-        asked = getattr(self.context.setup.estimator(), "eps", "auto")
+        asked = self._asked("eps")
         self._eps = model.eps if isinstance(asked, str) else asked
         self._mark()
         self.remark.setText(
@@ -98,9 +103,12 @@ class RadiusPage(Page[_Result]):
         self.suggest.setEnabled(not isinstance(asked, str))
         method = [
             tr("Drag the line, or use the arrow keys."),
-            tr("Rows under it are core rows; a good radius lies near the knee.")
+            tr("Rows under it are core rows; a good radius often lies near the knee.")
             if k > 1
             else tr("Every row is a core row; those above the line are clusters of one."),
+            tr("A core holds {n:,} rows, as suggested.", n=k)
+            if result.settings.eps == result.settings.min_samples == "auto"
+            else "",
             tr("Distances are in scaled units.") if result.settings.scale != "none" else "",
             tr("The curve is of a sample of {n:,} rows.", n=len(curve.distances))
             if curve.sampled
@@ -121,4 +129,17 @@ class RadiusPage(Page[_Result]):
         if (eps := float(f"{eps:.3g}")) != self._eps:
             self._eps = eps
             self._mark()
+            automatic = self._asked("eps") == self._asked("min_samples") == "auto"
+            if automatic and self._min_samples != USUAL_MIN_SAMPLES:
+                self._pinned = self._min_samples
+                self.context.setup.set("min_samples", self._pinned)
             self.context.setup.set("eps", eps)
+
+    def _use_suggestion(self) -> None:
+        if self._asked("min_samples") == self._pinned:
+            self.context.setup.reset("min_samples")
+        self._pinned = None
+        self.context.setup.reset("eps")
+
+    def _asked(self, name: str) -> float | str:
+        return getattr(self.context.setup.estimator(), name, "auto")
