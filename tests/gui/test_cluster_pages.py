@@ -1,5 +1,6 @@
 """The Explain pages of the clusterers and of kNN."""
 
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from PySide6.QtTest import QTest
 from sklearn.metrics import adjusted_rand_score
 
 from mlstudio.algorithms import hierarchical
+from mlstudio.core.steps import Step
 from mlstudio.gui.explain.clusters.elbow_page import ElbowPage
 from mlstudio.workflow import marks
 from mlstudio.workflow.k_sweep import ElbowSweep
@@ -173,6 +175,44 @@ def test_a_large_dendrogram_shows_its_top_and_a_sampled_silhouette_says_so(user,
     assert "a sample of 4,000 rows" in turn_to(user, "Choose eps").method.text()
 
 
+def test_dragging_eps_keeps_the_suggested_core_until_the_suggestion_is_used_again(user):
+    user.open_tile("Moons")
+    use(user, "DBSCAN")
+    page = turn_to(user, "Choose eps")
+    title = page.chart.title.text()
+    assert "A core holds 10 rows, as suggested." in page.method.text()
+    keys(user, page.chart.plot, Key.Key_Up)
+    assert (setting(user, "min_samples"), page.chart.title.text()) == ("10", title)
+    user.click(page.suggest)
+    user.settle()
+    assert (setting(user, "eps"), setting(user, "min_samples")) == ("Suggested", "Automatic")
+
+
+@pytest.mark.parametrize("former", ["DBSCAN", "Hierarchical"])
+def test_a_page_of_the_former_run_does_not_stay_during_a_long_one(user, monkeypatch, former):
+    user.open_tile("Shoppers")
+    use(user, former, scale="minmax")
+    page, tab = turn_to(user, "Clusters"), user.studio.explain_tab
+    merges_of, go_on = hierarchical.merges_of, threading.Event()
+
+    def slowly(*arguments):
+        while not go_on.wait(0.005):
+            yield Step(0.1)
+        return (yield from merges_of(*arguments))
+
+    monkeypatch.setattr(hierarchical, "merges_of", slowly)
+    if former == "DBSCAN":
+        user.pick(user.studio.sidebar.algorithm, "Hierarchical")
+        assert not any(chip.isVisible() for chip in (page, *tab.buttons.values()))
+    else:
+        user.studio.setup.set("linkage", "single")
+        user.wait_until(lambda: not page.isVisible())
+    assert (tab.message.isVisible(), tab.message.text()) == (True, "Training…")
+    go_on.set()
+    user.settle()
+    assert page.isVisible()
+
+
 def test_dragging_eps_gives_zhou_s_dbscan(user, reference, answers):
     user.drop(reference / "textbook" / "watermelon_4.0.csv")
     use(user, "DBSCAN", scale="none")
@@ -201,7 +241,8 @@ def test_dragging_eps_gives_zhou_s_dbscan(user, reference, answers):
 def test_cluster_results_match_the_table_that_is_saved(user, reference, tmp_path):
     source = reference / "real" / "penguins.csv"
     user.drop(source)
-    assert not user.studio.export_menu.actions()[-1].isVisible()
+    action = next(a for a in user.studio.export_menu.actions() if "clusters" in a.text())
+    assert not action.isVisible()
     excluded = np.arange(344) % 10 == 1
     user.window.document.edit("Exclude", lambda table: replace(table, excluded=excluded))
     use(user, "k-means")
@@ -232,7 +273,6 @@ def test_cluster_results_match_the_table_that_is_saved(user, reference, tmp_path
     keys(user, page.sizes, Key.Key_Up, Key.Key_Up)
     assert len(bright_rows(user)) == len(rows)
 
-    action = next(a for a in user.studio.export_menu.actions() if "clusters" in a.text())
     assert action.isVisible()
     action.trigger()
     user.choose_file(tmp_path / "menu.csv")

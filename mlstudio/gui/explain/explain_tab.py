@@ -3,9 +3,16 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QPushButton, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QButtonGroup,
+    QPushButton,
+    QSplitter,
+    QStackedWidget,
+    QWidget,
+)
 
 from mlstudio.core.messages import Message
 from mlstudio.gui.explain.page import Context, Page
@@ -21,6 +28,9 @@ from mlstudio.workflow.subject import Subject
 
 PageType = type[Page[Any]]
 
+_GRACE_MS = 300
+"""A page outlasts its run by this much, so that a change of setting does not make it flicker."""
+
 _QUICK_SECONDS = 2
 
 
@@ -34,6 +44,11 @@ class ExplainTab(QWidget):
         """The pages that the user picked, the latest first."""
         self.page: Page[Any] | None = None
         self._subject: Subject | None = None
+        self._shown: Subject | None = None
+        """What the page on screen is about."""
+        self._focus: QWidget | None = None
+        self._grace = QTimer(self, singleShot=True, interval=_GRACE_MS)
+        self._grace.timeout.connect(self._withdraw)
         self.buttons: dict[PageType, QPushButton] = {}
         group = QButtonGroup(self)
         for kind in PAGES:
@@ -81,18 +96,21 @@ class ExplainTab(QWidget):
 
     def _leave_page(self) -> None:
         self.worker.cancel()
-        self.page = self._subject = None
+        self.page = self._subject = self._focus = None
         self._context.viewer.set_spotlight(None)
 
     def _refresh(self) -> None:
         if not self.isVisible():
             return
         trainer = self._trainer
+        self._watch()
+        coming = self._context.setup.key if trainer.is_training else None
         if trainer.stage is None or trainer.frame is None or trainer.model is None:
-            if trainer.error or not trainer.is_training or self._subject is None:
-                self._leave_page()
-                waiting = tr("Training…") if trainer.is_training else tr("There is no model yet.")
-                self._say(say(trainer.error) if trainer.error else waiting)
+            if self._subject is None or self._subject.estimator.key != coming:
+                self._offer_nothing()
+            return
+        if coming not in (None, trainer.frame.estimator.key):
+            self._offer_nothing()
             return
         if trainer.is_restored:
             self._recover_working(trainer.frame)
@@ -115,7 +133,7 @@ class ExplainTab(QWidget):
         elif subject != self._subject and not (trainer.is_hurrying and self.worker.busy):
             self._subject = subject
             self.worker.stream(
-                page.work(subject), partial(self._show, page), self._fail, patient=True
+                page.work(subject), partial(self._show, page, subject), self._fail, patient=True
             )
 
     def _recover_working(self, frame: Frame) -> None:
@@ -126,6 +144,33 @@ class ExplainTab(QWidget):
             trainer.retrace()
         missing = tr("A project keeps the model but not its working. Press Train to see that.")
         self._say(tr("Training…") if trainer.is_training else missing)
+
+    def _offer_nothing(self) -> None:
+        self._leave_page()
+        for chip in self.buttons.values():
+            chip.hide()
+        trainer = self._trainer
+        waiting = tr("Training…") if trainer.is_training else tr("There is no model yet.")
+        self._say(say(trainer.error) if trainer.error else waiting)
+
+    def _watch(self) -> None:
+        """Start the grace when the page's run leaves the screen."""
+        frame = self._trainer.frame
+        if self._shown is None or (frame and frame.estimator is self._shown.estimator):
+            self._grace.stop()
+        elif not self._grace.isActive():
+            self._grace.start()
+
+    def _withdraw(self) -> None:
+        """Take away the page of a former run, though not from under a drag."""
+        if QApplication.mouseButtons() != Qt.MouseButton.NoButton:
+            self._grace.start()
+            return
+        focus = QApplication.focusWidget()
+        self._say(tr("Training…") if self._trainer.is_training else tr("Working it out…"))
+        if focus is not QApplication.focusWidget():
+            self._focus = focus
+            self.message.setFocus()
 
     def _turn_to(self, kind: PageType) -> Page[Any]:
         if kind not in self._built:
@@ -147,7 +192,8 @@ class ExplainTab(QWidget):
         self._subject = None
         self._refresh()
 
-    def _show(self, page: Page[Any], result: Any) -> None:
+    def _show(self, page: Page[Any], subject: Subject, result: Any) -> None:
+        regain = self._focus if self.message.hasFocus() else None
         if self._stack.currentWidget() is not page:
             self._stack.setCurrentWidget(page)
             self._side_card.setVisible(page.side is not None)
@@ -158,11 +204,17 @@ class ExplainTab(QWidget):
                 )
             follow_layout(self)
         page.show_result(result)
+        if regain is not None:
+            regain.setFocus()
+        self._shown, self._focus = subject, None
+        self._watch()
 
     def _fail(self, message: Message) -> None:
         self._say(say(message))
 
     def _say(self, text: str) -> None:
+        self._shown = None
+        self._grace.stop()
         self.message.setText(text)
         self._stack.setCurrentWidget(self.message)
         self._side_card.hide()
