@@ -13,13 +13,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from functools import cache
-from pathlib import Path
 from typing import Annotated, Any, BinaryIO, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from mlstudio.core.errors import InputError
-from mlstudio.core.files import PathLike
+from mlstudio.core.files import PathLike, expanded
 from mlstudio.core.memory import require_memory
 from mlstudio.core.messages import Message, msg
 from mlstudio.core.tasks import checkpoint
@@ -80,8 +79,9 @@ def _plain(value: Any, archive: zipfile.ZipFile) -> Any:
             np.save(member, value, allow_pickle=False)
         return {"array": name}
     if is_dataclass(value):
+        kind: Any = type(value)
         tag = {"type": value.stored_as} if isinstance(value, Model) else {}
-        return tag | {n: _plain(getattr(value, n), archive) for n in _stored_fields(type(value))}
+        return tag | {n: _plain(getattr(value, n), archive) for n in _stored_fields(kind)}
     if isinstance(value, dict):
         return {"pairs": _plain(list(value.items()), archive)}
     if isinstance(value, tuple | list):
@@ -143,7 +143,7 @@ class ArchiveReader:
         return value
 
     def _instance(self, plain: dict[str, Any], expected: type) -> Any:
-        actual = MODEL_TYPES[plain["type"]] if issubclass(expected, Model) else expected
+        actual: Any = MODEL_TYPES[plain["type"]] if issubclass(expected, Model) else expected
         if not issubclass(actual, expected):
             raise DamagedError
         # A field that a later release added is absent from older files, and takes its default.
@@ -155,7 +155,7 @@ class ArchiveReader:
 def open_archive(path: PathLike, damaged: Message, name: str = DOCUMENT) -> Iterator[ArchiveReader]:
     """Whatever goes wrong with the content while it is open becomes the one refusal."""
     try:
-        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+        with zipfile.ZipFile(expanded(path)) as archive:
             yield ArchiveReader(archive, name)
     except InputError:
         raise

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 from mlstudio.core.errors import InputError
-from mlstudio.core.files import PathLike, atomic_write
+from mlstudio.core.files import PathLike, atomic_write, expanded
 from mlstudio.core.messages import msg
 from mlstudio.exports.archive import DamagedError, open_archive, write_archive
 from mlstudio.exports.model_file import newer_file
@@ -88,14 +88,14 @@ def load_project(path: PathLike, cells: Path | None = None) -> Project:
 
 
 def _folder(path: PathLike) -> Path:
-    return Path(path).expanduser().resolve().parent
+    return expanded(path).resolve().parent
 
 
 def _portable(scheme: Scheme, folder: Path) -> Scheme:
     """A test file is named only while it is in use, and by the way to it from the project."""
     if scheme.method != "test" or scheme.test is None:
         return replace(scheme, test=None, labels=())
-    test = Path(scheme.test).expanduser().resolve()
+    test = expanded(scheme.test).resolve()
     way = os.path.relpath(test, folder) if test.drive == folder.drive else test.name
     return replace(scheme, test=Path(way).as_posix())
 

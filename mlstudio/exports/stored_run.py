@@ -10,6 +10,7 @@ import numpy as np
 from mlstudio.algorithms.base import Estimator
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message
+from mlstudio.data.dataset import Dataset
 from mlstudio.data.table import Table
 from mlstudio.exports.archive import DamagedError
 from mlstudio.exports.model_file import stored_settings, with_settings
@@ -18,6 +19,7 @@ from mlstudio.kernels.arrays import Vector
 from mlstudio.models.fitted import FittedModel
 from mlstudio.workflow.headline import Curve, Headline
 from mlstudio.workflow.history import RunRecord
+from mlstudio.workflow.planes import NOTHING, PlaneChoice
 from mlstudio.workflow.project import ShownRun
 from mlstudio.workflow.run import Frame, Moment
 from mlstudio.workflow.stage import Staging, prepare
@@ -100,6 +102,18 @@ class StoredMetric:
     values: Vector
 
 
+@dataclass(frozen=True)
+class StoredPlane:
+    x: int
+    y: int
+    components: bool
+
+    def choice(self, data: Dataset) -> PlaneChoice | None:
+        if not (0 <= self.x < len(data.features) and NOTHING <= self.y < len(data.features)):
+            raise DamagedError
+        return PlaneChoice(self.x, self.y, self.components).carried(data, data)
+
+
 @dataclass(frozen=True, kw_only=True)
 class StoredRun:
     """A curve has a value for each step, and NaN where none was taken."""
@@ -116,6 +130,7 @@ class StoredRun:
     baseline: float | None = None
     method: str | None = None
     """How the score was taken, or why there is none. None if scoring had not ended."""
+    plane: StoredPlane | None = None
 
     @classmethod
     def of(cls, shown: ShownRun, models: Models) -> "StoredRun":
@@ -124,7 +139,7 @@ class StoredRun:
         assert moments[-1].model is not None
         names = dict.fromkeys(name for moment in moments for name in moment.metrics)
         scores = {step: m.score for step, m in enumerate(moments) if m.score is not None}
-        held_out = headline.held_out_curve
+        held_out, plane = headline.held_out_curve, shown.plane
         return cls(
             estimator=StoredSettings.of(frame.estimator),
             model=models.place_of(moments[-1].model),
@@ -140,6 +155,7 @@ class StoredRun:
             score=headline.score,
             baseline=headline.baseline,
             method=str(headline.method) if headline.method else None,
+            plane=StoredPlane(plane.x, plane.y, bool(plane.components)) if plane else None,
         )
 
     def run(
@@ -169,12 +185,11 @@ class StoredRun:
         frame = Frame(
             estimator, data, moments, notices, self.progress, self.seconds, model.finished, kept
         )
-        if self.method is None:
-            return ShownRun(stage, frame)
-        curves = _curve(self.training_curve), _curve(self.held_out_curve)
-        return ShownRun(
-            stage, frame, Headline(self.score, self.baseline, sentence(self.method), *curves)
-        )
+        headline = None
+        if self.method is not None:
+            curves = _curve(self.training_curve), _curve(self.held_out_curve)
+            headline = Headline(self.score, self.baseline, sentence(self.method), *curves)
+        return ShownRun(stage, frame, headline, self.plane.choice(data) if self.plane else None)
 
     def _moments(self, model: FittedModel) -> tuple[Moment, ...]:
         steps, scores = len(self.training_curve), _curve(self.training_curve)

@@ -124,7 +124,7 @@ class Autosave(QObject):
         self._complained = False
         self.timer.setInterval(max(_LEAST_WAIT_MS, round(seconds * _REST_PER_SECOND_MS)))
 
-    def _later(self, act: Callable[[], None]) -> None:
+    def _later(self, act: Callable[[], object]) -> None:
         self.worker.then(lambda: [act()], lambda _: None, self._fail)
 
     def _fail(self, why: Message) -> None:

@@ -78,9 +78,10 @@ class Projects(QObject):
         if not self._would_lose_work():
             leave()
             return
+        question = tr("Save the work on '{name}' as a project?", name=self._name())
         self._ask(
-            tr("Save the work on '{name}' as a project?", name=self._name()),
-            tr("Otherwise its edits, settings and runs are lost."),
+            tr("Save the changes to '{name}'?", name=self._name()) if self.path else question,
+            tr("Unsaved edits, settings and runs will be lost."),
             (tr("&Save"), partial(self.save, leave)),
             (tr("&Don't save"), leave),
             (tr("Cancel"), lambda: None),

@@ -47,7 +47,9 @@ class Studio(QWidget):
         self.viewer = Viewer(document, self.trainer)
         self.saving = Saving(self, document, self.trainer)
         self.copying = Copying(self.saving, document, self.trainer)
-        self.work = Work(document, self.setup, self.holdout, self.trainer, self.history)
+        self.work = Work(
+            document, self.setup, self.holdout, self.trainer, self.history, self.viewer
+        )
         self.pictures = PictureMenu(self, document, self.trainer, self.viewer, self.saving)
         self.productions = Productions(
             self, document, self.trainer, self.viewer, self.history, self.saving

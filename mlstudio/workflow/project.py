@@ -6,6 +6,7 @@ from mlstudio.algorithms.base import Estimator
 from mlstudio.data.table import Table
 from mlstudio.workflow.headline import Headline
 from mlstudio.workflow.history import RunRecord
+from mlstudio.workflow.planes import PlaneChoice
 from mlstudio.workflow.run import Frame
 from mlstudio.workflow.schemes import Scheme
 from mlstudio.workflow.stage import Stage
@@ -18,6 +19,7 @@ class ShownRun:
     stage: Stage
     frame: Frame
     headline: Headline | None = None
+    plane: PlaneChoice | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from mlstudio.data.preparing import table_notices
 from mlstudio.exports.project_file import VERSION, save_project
 from mlstudio.workflow.headline import assess
 from mlstudio.workflow.history import RunRecord, columns_of
+from mlstudio.workflow.planes import PlaneChoice
 from mlstudio.workflow.project import Project, ShownRun
 from mlstudio.workflow.run import Run
 from mlstudio.workflow.schemes import Scheme
@@ -60,7 +61,7 @@ def project_of(table, estimator, hold_out=False):
         hold_out=hold_out,
         runs=(record,),
         current_run=1,
-        shown=ShownRun(stage, frame, headline),
+        shown=ShownRun(stage, frame, headline, PlaneChoice(1, 0)),
     )
 
 
@@ -89,6 +90,7 @@ def facts_of(project):
         "validation rows": len(project.validation),
         "settings": [(type(e).__name__, e.changed_params()) for e in project.estimators],
         "scheme": (project.scheme.method, project.scheme.folds, project.scheme.column),
+        "plane": (shown.plane.x, shown.plane.y),
         "hold out": project.hold_out,
         "runs": [
             (r.number, r.name, r.pinned, r.score, r.model.predict(shown.stage.data.X).tolist())

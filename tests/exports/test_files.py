@@ -25,13 +25,13 @@ def saved(tmp_path):
     return tmp_path / "m.mls"
 
 
-def rewrite(path, change):
+def rewrite(path, change, main="model.json"):
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
-    document = json.loads(members["model.json"])
+    document = json.loads(members[main])
     change(document, members)
     with zipfile.ZipFile(path, "w") as archive:
-        for name, content in (members | {"model.json": json.dumps(document)}).items():
+        for name, content in (members | {main: json.dumps(document)}).items():
             archive.writestr(name, content)
 
 

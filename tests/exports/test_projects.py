@@ -18,12 +18,13 @@ from mlstudio.algorithms.catalog import ALGORITHMS
 from mlstudio.data import playground
 from mlstudio.data.kinds import with_kind
 from mlstudio.exports import recovery
-from mlstudio.exports.project_file import VERSION, load_project, save_project
+from mlstudio.exports.project_file import DOCUMENT, VERSION, load_project, save_project
 from mlstudio.exports.recovery import Shelf, recover
 from mlstudio.workflow.project import Project
 from mlstudio.workflow.schemes import Scheme
 from tests.exports.projects import edited_table, facts_of, full_project, keep_sample, project_of
 from tests.exports.release import RELEASED, SMALL
+from tests.exports.test_files import rewrite
 
 DAMAGED = "not an mlstudio project, or it is damaged"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and file limits")
@@ -38,16 +39,6 @@ def project():
 def saved(project, tmp_path):
     save_project(project, tmp_path / "p.mlsproj")
     return tmp_path / "p.mlsproj"
-
-
-def rewrite(path, change):
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    document = json.loads(members["project.json"])
-    change(document, members)
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in (members | {"project.json": json.dumps(document)}).items():
-            archive.writestr(name, content)
 
 
 def check_sample(path):
@@ -120,7 +111,7 @@ def test_a_truncated_or_altered_file_is_refused(saved, tmp_path):
 
 
 def test_a_newer_file_is_refused_as_such(saved):
-    rewrite(saved, lambda document, _: document.update(version=VERSION + 1, project=None))
+    rewrite(saved, lambda document, _: document.update(version=VERSION + 1, project=None), DOCUMENT)
     with pytest.raises(mlstudio.InputError, match="newer mlstudio"):
         load_project(saved)
 
@@ -148,6 +139,7 @@ ALTERATIONS = {
     "a model of other columns": lambda p, _: column(p, "mass").update(role="ignored"),
     "a model of other categories": lambda p, _: column(p, "grade")["values"]["levels"].append("9"),
     "a category that is not listed": lambda p, _: column(p, "grade")["values"]["levels"].pop(),
+    "no such axis": lambda p, _: p["shown"]["plane"].update(x=-1),
     "no such model": lambda p, _: p["runs"][0].update(model=7),
     "a model counted from the end": lambda p, _: p["shown"].update(model=-1),
     "too few exclusions": lambda p, m: with_array(m, p["table"]["excluded"], lambda a: a[:-1]),
@@ -170,7 +162,11 @@ ALTERATIONS = {
 
 @pytest.mark.parametrize("alteration", ALTERATIONS)
 def test_content_that_does_not_fit_together_is_refused(saved, alteration):
-    rewrite(saved, lambda document, members: ALTERATIONS[alteration](document["project"], members))
+    rewrite(
+        saved,
+        lambda document, members: ALTERATIONS[alteration](document["project"], members),
+        DOCUMENT,
+    )
     with pytest.raises(mlstudio.InputError, match=DAMAGED):
         load_project(saved)
 

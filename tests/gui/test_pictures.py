@@ -15,7 +15,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
 
 from mlstudio.exports.animation import MOST_FRAMES, steps_to_show
+from mlstudio.gui.pictures.easel import settled_sketch
 from mlstudio.gui.pictures.sketch import pixels_of
+from mlstudio.gui.pictures.svg import draft_svg, finish_svg
+from mlstudio.gui.plots.chart import Chart, Line
 from mlstudio.workflow.colours import class_colour
 
 CLASSES = "<b>x</b>", 'a "b"\nc', "=1+1", "R&D\x07"
@@ -87,6 +90,19 @@ def test_names_stay_text_in_the_picture_with_its_legend_and_in_the_tree(awkward,
     tree.zoom_by(4)
     texts = texts_in(saved(awkward, tree, tmp_path / "tree.svg").read_bytes())
     assert {"<i>n</i>", "<b>x</b>", 'a "b" c', "=1+1"} <= texts
+
+
+def test_a_curve_over_the_hours_of_one_day_keeps_its_shape_in_svg(qtbot):
+    chart = Chart("Hours")
+    qtbot.addWidget(chart)
+    chart.resize(400, 200)
+    chart.show()
+    chart.show_lines([Line(1.7e9 + 600 * np.arange(11), np.arange(11))])
+    root = ElementTree.fromstring(finish_svg(draft_svg(settled_sketch("Hours", chart))))
+    (curve,) = (group for group in root.findall(".//{*}g") if group.get("stroke-width") == "2")
+    starts = [float(segment.get("points").partition(",")[0]) for segment in curve]
+    assert np.diff(starts) == pytest.approx([(starts[-1] - starts[0]) / 9] * 9, abs=0.1)
+    assert 0 < starts[0] < 100 < 300 < starts[-1] < 424
 
 
 def test_the_keyboard_copies_the_largest_picture_and_the_menu_lists_all(user):

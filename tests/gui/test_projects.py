@@ -12,6 +12,7 @@ from mlstudio.algorithms.catalog import ALGORITHMS
 from mlstudio.exports.project_file import load_project, save_project
 from mlstudio.gui.file_dialogs import recent_files
 from mlstudio.gui.window import MainWindow
+from mlstudio.workflow.planes import PlaneChoice
 from tests.exports.projects import edited_table, facts_of, full_project, project_of
 from tests.gui.user import User
 
@@ -43,12 +44,15 @@ def on_screen(user):
         [(list(c.xs), list(c.ys)) for c in (*tab.curves.loss.lines, *tab.curves.score.lines)],
         {chip.text() for chip in user.studio.runs.chips.values() if chip.isVisible()},
         user.studio.transport.counter.text(),
+        (tab.plot.x_axis.labelText, tab.plot.y_axis.labelText),
         user.studio.viewer.picture.verdict.predicted.tolist(),
     )
 
 
 def test_a_saved_project_comes_back_as_it_was_without_training(user, tmp_path, monkeypatch):
     work_on_iris(user)
+    user.studio.viewer.choose(PlaneChoice(1, 0))
+    user.settle()
     before, path = on_screen(user), tmp_path / "flowers.mlsproj"
     assert user.window.isWindowModified()
     user.press("Ctrl+S")

@@ -119,9 +119,21 @@ def _prepare(item: Any, ratio: float, changes: ExitStack) -> None:
     elif isinstance(item, pg.PlotCurveItem) and (pen := item.opts["pen"]) is not None:
         item.opts["pen"] = _widened(pen, ratio)
         changes.callback(item.opts.update, pen=pen)
+        _recentre(item, changes)
     elif isinstance(item, pg.InfiniteLine):
         changes.callback(setattr, item, "currentPen", item.currentPen)
         item.currentPen = _widened(item.currentPen, ratio)
+
+
+def _recentre(curve: Any, changes: ExitStack) -> None:
+    """Qt writes six digits to SVG, too few for the hours of a date. Offsets need no more."""
+    (xs, ys), view = curve.getData(), curve.getViewBox()
+    if len(xs) and view and curve.opts["fillLevel"] is None and curve.pos().isNull():
+        centre = view.viewRect().center()
+        curve.setData(xs - centre.x(), ys - centre.y())
+        curve.setPos(centre)
+        changes.callback(curve.setPos, 0, 0)
+        changes.callback(curve.setData, xs, ys)
 
 
 def _widened(pen: QPen, ratio: float) -> QPen:

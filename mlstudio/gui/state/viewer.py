@@ -43,6 +43,7 @@ class Viewer(QObject):
         self.picture: Picture | None = None
         self._wish: PlaneChoice | None = None
         """Another plane for the data of the scene."""
+        self._opening: tuple[Stage, PlaneChoice] | None = None
         self._plot: object = None
         self._spotlight: tuple[Stage | None, Spotlight] | None = None
         self._view: Viewport | None = None
@@ -54,6 +55,10 @@ class Viewer(QObject):
     def choose(self, choice: PlaneChoice) -> None:
         self._wish = choice
         self._draw()
+
+    def open_on(self, stage: Stage, choice: PlaneChoice) -> None:
+        """The first plane of a table that has just been opened, if these rows are drawn first."""
+        self._opening = stage, choice
 
     def set_viewport(self, plot: object, view: Viewport | None) -> None:
         """None while a plot is hidden. Only one is shown at a time."""
@@ -89,7 +94,7 @@ class Viewer(QObject):
 
     def _clear(self) -> None:
         self.worker.cancel()
-        self.scene = self.picture = self._wish = None
+        self.scene = self.picture = self._wish = self._opening = None
         self._asked, self._spotlight = (), None
         self.changed.emit()
 
@@ -113,6 +118,8 @@ class Viewer(QObject):
             self._wish,
             earlier_models(trainer.frame, trainer.position),
         )
+        if before is None and self._opening and self._opening[0] is stage:
+            wish = self._opening[1]
         paints, painter = theme_paints(), self._painter
 
         def work() -> Iterator[Scene | Picture]:
@@ -174,7 +181,7 @@ def scene_for(
     stage: Stage, before: Scene | None, wish: PlaneChoice | None, model: FittedModel | None
 ) -> Scene:
     """Keep the axes across edits and algorithms, for as long as the target stays."""
-    data, choice = stage.data, None
+    data, choice = stage.data, wish
     if before is not None:
         choice = wish or before.choice
         if before.data is data and choice == before.choice:

@@ -1,6 +1,7 @@
 """The state of the studio as one project, and whether any of it is unsaved."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
 
@@ -11,6 +12,7 @@ from mlstudio.gui.state.holdout import Holdout
 from mlstudio.gui.state.setup import Setup
 from mlstudio.gui.state.sources import ProjectFile
 from mlstudio.gui.state.trainer import Trainer
+from mlstudio.gui.state.viewer import Viewer
 from mlstudio.workflow.project import Project
 
 _Runs = frozenset[tuple[int, str, bool]]
@@ -24,11 +26,17 @@ class Work(QObject):
     """Other work has taken the place of the former."""
 
     def __init__(
-        self, document: Document, setup: Setup, holdout: Holdout, trainer: Trainer, history: History
+        self,
+        document: Document,
+        setup: Setup,
+        holdout: Holdout,
+        trainer: Trainer,
+        history: History,
+        viewer: Viewer,
     ) -> None:
         super().__init__(document)
         self._document, self._setup, self._holdout = document, setup, holdout
-        self._trainer, self._history = trainer, history
+        self._trainer, self._history, self._viewer = trainer, history, viewer
         self._table: Table | None = None
         self._edits = self._saved_edits = self._edits_at_start = 0
         self._saved_runs: _Runs = frozenset()
@@ -47,6 +55,9 @@ class Work(QObject):
     def project(self) -> Project:
         table, setup = self._document.table, self._setup
         assert table is not None
+        shown, scene = self._trainer.shown_run(), self._viewer.scene
+        if shown and scene:
+            shown = replace(shown, plane=scene.choice.carried(scene.data, shown.stage.data))
         return Project(
             table=table,
             estimators=setup.estimators(),
@@ -55,7 +66,7 @@ class Work(QObject):
             scheme=self._holdout.scheme,
             runs=self._history.records,
             current_run=self._history.current,
-            shown=self._trainer.shown_run(),
+            shown=shown,
         )
 
     def receipt(self) -> Callable[[], None]:
@@ -104,6 +115,8 @@ class Work(QObject):
         self._history.current = project.current_run
         if project.shown:
             self._trainer.restore(project.shown)
+            if project.shown.plane:
+                self._viewer.open_on(project.shown.stage, project.shown.plane)
         self._holdout.adopt(project.scheme)
 
     def _table_changed(self) -> None:
