@@ -1,5 +1,6 @@
 """The model file: an estimator's settings and its fitted model. docs/formats.md describes it."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,9 @@ VERSION = 1
 def save(estimator: Estimator, path: PathLike) -> None:
     """Write a fitted estimator, with its preprocessing. An earlier file survives a failure."""
     model = estimator.fitted_model()
+    if Path(path).suffix.lower() in (".onnx", ".py"):
+        template = "'{path}' is the name of an export; save the model as .mls, and export that."
+        raise InputError(msg(template, path=path))
     settings = stored_settings(estimator)
     document = {"format": FORMAT, "version": VERSION, "algorithm": type(estimator).__name__}
     with atomic_write(path) as stream:

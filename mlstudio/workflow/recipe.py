@@ -16,7 +16,7 @@ import polars as pl
 
 from mlstudio.algorithms.base import with_validation
 from mlstudio.core.errors import InputError
-from mlstudio.core.files import atomic_write
+from mlstudio.core.files import atomic_write, expanded
 from mlstudio.core.messages import msg
 from mlstudio.data.dataset import Dataset, pieces
 from mlstudio.data.kinds import with_kind
@@ -87,7 +87,7 @@ def _starts(stage: Stage, path: Path | None, options: ImportOptions) -> Iterator
     held = stage.test is not None
     start = Recipe(path or Path(), options, target, excluded=excluded, hold_out=held)
     if path and len(excluded) <= _MOST_STRETCHES:
-        yield replace(start, path=path.expanduser().absolute())
+        yield replace(start, path=expanded(path).absolute())
     start = replace(start, options=ImportOptions())
     if table.excluded is not None and len(excluded) > _MOST_STRETCHES:
         copy = _copy(only_rows(table, ~table.excluded), stage)
@@ -136,7 +136,7 @@ def _with_validation(recipe: Recipe, stage: Stage, path: Path | None) -> Recipe:
 
     with suppress(InputError):
         if path and fits(path):
-            return replace(recipe, validation=path.expanduser().absolute())
+            return replace(recipe, validation=expanded(path).absolute())
     if not fits(copy := _copy(table, stage)):
         raise InputError(msg("No script can reproduce these validation rows."))
     return replace(recipe, validation=copy, copies=(*recipe.copies, copy))

@@ -107,6 +107,8 @@ def test_the_target_decides_between_classes_and_numbers(command):
         ),
         ("train trees.csv --out trees.csv", "choose another name"),
         ("train trees.csv --out no/m.mls", "folder does not exist"),
+        ("train trees.csv --out m.onnx", "save the model as .mls"),
+        ("export ~no-one.mls m.onnx", "Cannot open"),
         ("train trees.csv", "--out"),
         ("predict trees.csv trees.csv --out o.csv", "not an mlstudio model file"),
         ("predict good.mls same.csv --out o.csv", "lacks"),
@@ -173,3 +175,9 @@ main()
     )
     assert (done.returncode, done.stdout) == (0, "cluster 0, cluster 1 kind\n"), done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_name_may_start_with_a_tilde(command, tmp_path):
+    (tmp_path / "trees.csv").rename(tmp_path / "~no-one.csv")
+    assert command("train ~no-one.csv --out ~no-one.mls")[0] == 0
+    assert command("predict ~no-one.mls ~no-one.csv --out ~no-one-2.csv")[0] == 0

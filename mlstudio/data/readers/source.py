@@ -16,7 +16,7 @@ from typing import IO, Any
 import numpy as np
 
 from mlstudio.core.errors import InputError
-from mlstudio.core.files import PathLike
+from mlstudio.core.files import PathLike, expanded
 from mlstudio.core.messages import listing, msg
 from mlstudio.core.tasks import checkpoint, report
 from mlstudio.data import limits
@@ -61,12 +61,12 @@ class Source:
     @classmethod
     def of_file(cls, path: PathLike, reading: Reading) -> "Source":
         try:
-            file = Path(path).expanduser()
+            file = expanded(path)
             if file.is_file():
                 return cls(file.name, file.absolute(), reading)
             if file.is_dir():
                 raise InputError(msg("'{path}' is a folder, not a file.", path=path))
-        except (OSError, RuntimeError) as error:
+        except OSError as error:
             cause = getattr(error, "strerror", error)
             raise InputError(
                 msg("Cannot read '{path}': {cause}.", path=path, cause=cause)
