@@ -40,7 +40,7 @@ install_qt_libraries() {
 }
 
 make_environment() {
-    for base in ${PYTHON:-} python3 python3.14 python3.13 python3.12 python3.11 python ""; do
+    for base in "${PYTHON:-python3}" python3 python3.14 python3.13 python3.12 python3.11 python ""; do
         [ -n "$base" ] || { say "this needs Python 3.11 or newer."; exit 1; }
         "$base" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break
     done

@@ -79,3 +79,11 @@ def test_an_installed_copy_is_whole_and_runs_elsewhere(route, tmp_path):
 def test_nothing_heavy_is_imported_before_it_is_needed(code, unwanted):
     loaded = run(sys.executable, "-c", f"{code}; import sys; print(*sys.modules)").split()
     assert not set(unwanted.split()) & set(loaded)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the scripts are for sh")
+def test_the_start_script_finds_its_checkout_whatever_cdpath_says(tmp_path):
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    (tmp_path / "scripts" / "environment.sh").write_text('python=true; prepare() { echo "$root"; }')
+    found = run("sh", "scripts/start", cwd=tmp_path, env=os.environ | {"CDPATH": "."})
+    assert tmp_path.samefile(found.strip())
