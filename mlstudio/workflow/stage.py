@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mlstudio.algorithms.base import with_validation
 from mlstudio.algorithms.catalog import KEYS, algorithm_for
@@ -46,8 +46,11 @@ class Stage:
 
 
 def prepare(staging: Staging) -> Stage:
-    data = training = dataset_from(staging.table, staging.problem)
-    test = test_rows = None
+    data, target = dataset_from(staging.table, staging.problem), staging.table.target
+    if staging.problem == "regression" and target is not None and target.kind == "datetime":
+        notice = msg("The dates in '{name}' are predicted as seconds since 1970.", name=target.name)
+        data = replace(data, notices=(*data.notices, notice))
+    training, test, test_rows = data, None, None
     if staging.hold_out and staging.problem != "clustering":
         if len(data) < 2:
             raise InputError(msg("There are too few rows to hold any out."))

@@ -57,6 +57,15 @@ class Legend(QWidget):
             self.setToolTip(tooltip(self.accessibleName()))
             self.update()
 
+    def rest_after(self, shown: int) -> str:
+        """How many groups find no room after so many entries, counting those that have none."""
+        picture, rest = self._viewer.picture, len(self.groups) - shown
+        if picture and picture.request.scene.data.n_classes:
+            rest = picture.n_groups + 1 - max(1, shown)  # The first entry is the target's name.
+        elif picture and picture.n_groups:
+            rest = picture.n_groups - max(0, shown - (picture.n_groups > _FEW_CLUSTERS))
+        return f"+{rest}"
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             font = painter.font()
@@ -88,7 +97,7 @@ class Legend(QWidget):
             text, side, width = self._measure(painter, entry)
             if x + width > end:
                 if entries is self.groups:  # After the classes, it would read as more of them.
-                    painter.drawText(QRectF(x, 0, 40, 20), middle, f"+{len(entries) - index}")
+                    painter.drawText(QRectF(x, 0, 40, 20), middle, self.rest_after(index))
                 return
             if (image := entry[1]) is not None:
                 height = 8 if side == _RAMP else side
