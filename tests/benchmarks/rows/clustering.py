@@ -80,5 +80,6 @@ ROWS = [
     linkage_row("single", 10_000, 40),
     linkage_row("centroid", 15_000, 8),
     linkage_row("ward", 15_000, 8),
+    linkage_row("ward", 30_000, 2),
     linkage_row("average", 8_000, 8),
 ]
