@@ -19,6 +19,21 @@ from tests.benchmarks import rows
 
 OURS = "mlstudio"
 ENOUGH_SECONDS = 2
+HEADLINE = (
+    *("k-means, 1,000,000", "k-means, 200,000", "kNN, 200,000", "kNN, 40,000"),
+    *(
+        "DBSCAN, 200,000",
+        "DBSCAN, 40,000",
+        "Single linkage, 30,000",
+        "linkage, 15,000",
+        "Silhouette",
+    ),
+    *("CART, 200,000", "C4.5, 100,000", "Forest, 60,000", "AdaBoost, 100,000"),
+    *("hinge, 200,000", "SVM predict, 15,000", "SVM fit, 15,000"),
+    *("Logistic regression, 500,000", "Least squares, 500,000", "1,000,000 x 30"),
+    *("MLP, 50,000 x 20, 2 classes, max_iter=10", "Genetic selection, 2,000"),
+)
+"""The rows that are timed when none are asked for."""
 
 
 def all_rows():
@@ -57,6 +72,7 @@ def time_apart(row, entrant, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="time only the rows whose names hold one of these")
+    parser.add_argument("--all", action="store_true", help="time every row, which takes long")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--skip", action="append", default=[], metavar="PEER")
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
@@ -68,7 +84,7 @@ def main():
     print("| Work | Quality | mlstudio | Peers, fastest first | Ratio |\n|---|---|---|---|---|")
     ratios = []
     for row in all_rows().values():
-        if options.words and not any(word in row.name for word in options.words):
+        if not (options.all or any(word in row.name for word in options.words or HEADLINE)):
             continue
         entrants = [name for name in row.entrants if name not in options.skip]
         results = {name: r for name in entrants if (r := time_apart(row, name, options.seed))}

@@ -58,10 +58,26 @@ def row(n_rows, n_columns, k, seeded=False):
     )
 
 
+def silhouette_of(module):
+    return lambda X, labels: lambda: import_module(module).silhouette_score(X, labels)
+
+
+def labelled_blobs(seed):
+    X = blobs(20_000, 10, 8, seed)
+    return X, X[:, :8].argmax(axis=1)
+
+
 ROWS = [
     row(1_000_000, 2, 8),
     row(1_000_000, 2, 8, seeded=True),
     row(200_000, 32, 16),
     row(200_000, 32, 16, seeded=True),
     row(30_000, 200, 40),
+    Row(
+        "Silhouette, 20,000 x 10",
+        labelled_blobs,
+        {"mlstudio": silhouette_of("mlstudio"), "scikit-learn": silhouette_of("sklearn.metrics")},
+        lambda score, *_: score,
+        "silhouette",
+    ),
 ]
