@@ -155,8 +155,8 @@ def filling_only(features: tuple[Feature, ...], fill: Vector) -> Encoding:
 def _categories_seen(data: Dataset, column: int) -> tuple[Longs, Longs]:
     """Codes and counts in the order in which these rows show them, which no other row can sway."""
     checkpoint()
-    codes = data.X[:, column]
-    codes = codes[~np.isnan(codes)].astype(np.intp)
+    values = data.X[:, column]
+    codes = values[~np.isnan(values)].astype(np.intp)
     counts = np.bincount(codes)
     first = np.full(len(counts), len(codes))
     np.minimum.at(first, codes, np.arange(len(codes)))

@@ -11,6 +11,7 @@ from mlstudio.core.steps import Step, finish
 from mlstudio.data.inputs import table_or_matrix, training_data
 from mlstudio.data.splitting import assign_folds
 from mlstudio.models.prototypes import Prototypes
+from mlstudio.models.scores import score_of
 from mlstudio.workflow import headline, run, schemes
 from mlstudio.workflow.run import Run
 from mlstudio.workflow.stage import Staging
@@ -100,3 +101,10 @@ def test_a_take_that_was_refused_gives_the_same_refusal_at_its_next_step():
     for _ in range(2):
         with pytest.raises(mlstudio.InputError, match="5 clusters need"):
             list(take.updates(one_step=True))
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1, 1e150])
+def test_r2_does_not_depend_on_the_unit(unit):
+    truth, predicted = np.array([[1.0, 2, 4, 7], [2, 2, 3, 5]])
+    found = score_of("regression", truth * unit, predicted * unit)
+    assert found == pytest.approx(metrics.r2_score(truth, predicted))
