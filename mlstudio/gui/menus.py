@@ -153,6 +153,8 @@ class Menus(QObject):
         self._add(menu, tr("One step &back"), "F6", lambda s: s.trainer.step_back())
         self._add(menu, tr("&One step"), "F7", lambda s: s.trainer.step())
         self._add(menu, tr("&Stop"), "F8", lambda s: s.trainer.stop())
+        menu.addSeparator()
+        self._add(menu, tr("&Where searches run…"), "", lambda s: s.tune_tab.ask_where())
 
     def _view_menu(self, menu: QMenu) -> None:
         window = self._window
@@ -160,6 +162,8 @@ class Menus(QObject):
         self._add(menu, tr("&Model"), "Ctrl+2", lambda s: window.show_studio(s.model_tab))
         self._add(menu, tr("&Explain"), "Ctrl+3", lambda s: window.show_studio(s.explain_tab))
         self._add(menu, tr("E&valuate"), "Ctrl+4", lambda s: window.show_studio(s.evaluate_tab))
+        self._add(menu, tr("T&une"), "Ctrl+5", lambda s: window.show_studio(s.tune_tab))
+        self._add(menu, tr("&Compare"), "Ctrl+6", lambda s: window.show_studio(s.compare_tab))
         self._add(menu, tr("&Predict"), "Ctrl+7", lambda s: window.show_studio(s.predict_tab))
         themes, group = menu.addMenu(tr("&Theme")), QActionGroup(self)
         for mode, text in MODES.items():

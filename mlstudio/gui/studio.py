@@ -22,6 +22,8 @@ from mlstudio.gui.pictures.picture_menu import PictureMenu
 from mlstudio.gui.pictures.productions import Productions
 from mlstudio.gui.predict.predict_tab import PredictTab
 from mlstudio.gui.saving import Saving
+from mlstudio.gui.search.compare_tab import CompareTab
+from mlstudio.gui.search.tune_tab import TuneTab
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.history import History
 from mlstudio.gui.state.holdout import Holdout
@@ -74,6 +76,10 @@ class Studio(QWidget):
         self.evaluate_tab = EvaluateTab(document, setup, self.holdout, trainer)
         self.evaluate_tab.rows_wanted.connect(self._show_selected_rows)
         yield
+        self.tune_tab = TuneTab(document, setup, self.holdout)
+        self.compare_tab = CompareTab(
+            document, setup, self.holdout, trainer, self.viewer, self.history
+        )
         self.predict_tab = PredictTab(document, trainer, self.viewer)
         self.predict_tab.predictor.saved.connect(self.saving.done)
         self.predict_tab.predictor.failed.connect(self.failed)
@@ -84,6 +90,8 @@ class Studio(QWidget):
             tr("Model"): self.model_tab,
             tr("Explain"): self.explain_tab,
             tr("Evaluate"): self.evaluate_tab,
+            tr("Tune"): self.tune_tab,
+            tr("Compare"): self.compare_tab,
             tr("Predict"): self.predict_tab,
         }
         for title, page in pages.items():

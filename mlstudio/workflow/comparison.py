@@ -19,7 +19,7 @@ from mlstudio.workflow.metrics import Metric, metric_named
 from mlstudio.workflow.paired_test import LEVEL, Evidence, p_value, score_of_choosing
 from mlstudio.workflow.race import standing_of
 from mlstudio.workflow.schemes import Plan
-from mlstudio.workflow.search_space import settings_text
+from mlstudio.workflow.search_space import changes_text
 from mlstudio.workflow.trials import Runner, Trial, runner_for
 from mlstudio.workflow.tuning import baseline_folds
 
@@ -57,9 +57,8 @@ class Entry:
     def title(self) -> Message:
         if self.estimator is None:
             return msg("Trivial baseline")
-        title, changed = Message(self.estimator.title), self.estimator.changed_params()
-        changed = {n: v for n, v in changed.items() if n != "random_state" and "__" not in n}
-        return msg("{title} ({how})", title=title, how=settings_text(changed)) if changed else title
+        title, changed = Message(self.estimator.title), changes_text(self.estimator)
+        return msg("{title} ({how})", title=title, how=changed) if changed else title
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +91,10 @@ class Leaderboard:
         template = "{how}. The best of many is partly luck: expect {score} of taking the leader."
         return msg(template, how=self.method, score=self.metric.text(self.score))
 
+    def may_be_best(self, entry: Entry) -> bool:
+        """Whether it leads, or trails by no more than noise."""
+        return entry.status == "done" and (entry.p_value is None or entry.p_value >= LEVEL)
+
     def verdict(self, entry: Entry) -> Message:
         if entry.status != "done":
             return entry.reason or msg("Waiting…")
@@ -100,7 +103,7 @@ class Leaderboard:
         if entry.p_value is None:
             return msg("Too few rows to tell")
         shown = msg("p < 0.001") if entry.p_value < 0.001 else msg("p = {p:.2g}", p=entry.p_value)
-        if entry.p_value < LEVEL:
+        if not self.may_be_best(entry):
             return msg("Worse ({p})", p=shown)
         return msg("Within noise ({p})", p=shown)
 

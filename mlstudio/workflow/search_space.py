@@ -220,6 +220,13 @@ def settings_text(settings: Settings) -> str:
     return ", ".join(f"{name}={value_text(value)}" for name, value in settings.items())
 
 
+def changes_text(estimator: Estimator) -> str:
+    """The settings that are not at their defaults, but for the seed."""
+    return settings_text(
+        {n: v for n, v in estimator.changed_params().items() if n != "random_state"}
+    )
+
+
 def _owner(estimator: Estimator, name: str) -> tuple[Estimator, str]:
     if name.startswith(INNER) and isinstance(estimator, Nesting):
         return _owner(estimator.base(), name.removeprefix(INNER))

@@ -55,6 +55,9 @@ _Strangers = tuple[dict[str, str | None], list[str]]
 class SchemeBar(QWidget):
     """Put a tab's own buttons in ``end``."""
 
+    scores_settings = True
+    """Whether the tab scores the sidebar's settings, so that it matters if they were tuned."""
+
     def __init__(self, document: Document, holdout: Holdout) -> None:
         super().__init__()
         self._document, self._holdout = document, holdout
@@ -88,6 +91,7 @@ class SchemeBar(QWidget):
         self.setLayout(column(controls, self.mapping, self.leak))
         holdout.changed.connect(self._refresh)
         holdout.setup.changed.connect(self._refresh)
+        holdout.setup.marked.connect(self._refresh)
         document.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -117,7 +121,8 @@ class SchemeBar(QWidget):
         on_own_rows = (
             scheme.method != "test" and self._holdout.setup.algorithm.problem != "clustering"
         )
-        self.leak.setVisible(on_own_rows and is_optimistic(table))
+        scored = self._holdout.setup.estimator() if on_own_rows and self.scores_settings else None
+        self.leak.warn_of(table, on_own_rows and is_optimistic(table), scored)
 
     def _ignore_column(self) -> None:
         if name := self._holdout.scheme.column:

@@ -40,6 +40,7 @@ class ScoreCard(QFrame):
             )
         )
         trainer.changed.connect(self._refresh)
+        leak.marked.connect(self._refresh)
         trainer.worker.busy_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -60,7 +61,8 @@ class ScoreCard(QFrame):
         self.score.setEnabled(settled and trainer.is_at_end)
         self.baseline.setEnabled(settled and trainer.is_at_end)
         self.method.setText(self._method())
-        self.leak.show_for(trainer.stage.staging if trainer.stage else None)
+        staging = trainer.stage.staging if trainer.stage else None
+        self.leak.show_for(staging, trainer.frame.estimator if trainer.frame else None)
 
     def _method(self) -> str:
         trainer, headline = self._trainer, self._trainer.headline

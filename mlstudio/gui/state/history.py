@@ -13,6 +13,7 @@ from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.setup import Setup
 from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.text import tr
+from mlstudio.workflow.hindsight import Hindsight, hindsight_of
 from mlstudio.workflow.history import RunRecord, columns_of, has_same_cells, within_limits
 from mlstudio.workflow.stage import Staging
 
@@ -44,12 +45,17 @@ class History(QObject):
         document.opened.connect(lambda: self.load(()))
         document.changed.connect(self._table_changed)
         setup.changed.connect(self._settings_changed)
+        setup.marked.connect(self._marks_changed)
         trainer.scored.connect(self._scored)
 
     def load(self, records: Iterable[RunRecord]) -> None:
         """Take these records, which belong to the table that is open, in place of all others."""
         self._table, self.current, self._step = self._document.table, None, frozenset()
         self._set(records)
+        for record in self.records:
+            tuned = record.honest_score is not None or not record.not_chosen
+            if record.optimistic and tuned and self._table is not None:
+                self._setup.mark(Hindsight.of_record(record, self._table))
 
     def find(self, number: int | None) -> RunRecord | None:
         return next((record for record in self.records if record.number == number), None)
@@ -63,7 +69,7 @@ class History(QObject):
         return dict(sorted(newest.items(), key=lambda entry: entry[1].number))
 
     def add(self, record: RunRecord) -> None:
-        former = self.find(self.current)
+        record, former = self._with_hindsight(record), self.find(self.current)
         step = record.differences(former) if former else frozenset()
         passed = self._passed and len(step) == 1 and step == self._step
         is_setting = step <= record.estimator.get_params().keys()
@@ -120,6 +126,20 @@ class History(QObject):
                 model=frame.moments[-1].model,
             )
         )
+
+    def _with_hindsight(self, record: RunRecord) -> RunRecord:
+        table = self._table
+        mark = (
+            None if table is None else hindsight_of(self._setup.hindsight, record.estimator, table)
+        )
+        if mark is None or table is None:
+            return record
+        return replace(record, optimistic=True, honest_score=mark.score_on(table))
+
+    def _marks_changed(self) -> None:
+        """A search may get its own score after its winner was taken."""
+        if record := self.find(self.current):
+            self._set(self._with_hindsight(r) if r is record else r for r in self.records)
 
     def _amend(self, number: int, **changes: Any) -> None:
         self._set(replace(r, **changes) if r.number == number else r for r in self.records)

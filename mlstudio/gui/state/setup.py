@@ -11,6 +11,7 @@ from mlstudio.core.parameters import parameters_of
 from mlstudio.data.schema import Problem
 from mlstudio.data.table import Table
 from mlstudio.gui.state.document import Document
+from mlstudio.workflow.hindsight import Hindsight
 
 SHARED = ("impute", "scale", "random_state")
 """Settings that, once changed, hold for every algorithm that has them."""
@@ -20,6 +21,8 @@ class Setup(QObject):
     """Each algorithm keeps its settings while another is tried."""
 
     changed = Signal()
+    marked = Signal()
+    """``hindsight`` has changed."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -29,6 +32,8 @@ class Setup(QObject):
         self._shared: dict[str, Any] = {}
         self.hold_out = False
         self.validation: Table | None = None
+        self.hindsight: tuple[Hindsight, ...] = ()
+        """The marks of the searches on this table, the oldest first."""
         document.opened.connect(self._forget)
 
     @property
@@ -93,10 +98,15 @@ class Setup(QObject):
         self.validation = table
         self.changed.emit()
 
+    def mark(self, mark: Hindsight, instead_of: Hindsight | None = None) -> None:
+        self.hindsight = (*(old for old in self.hindsight if old is not instead_of), mark)
+        self.marked.emit()
+
     def _store(self, name: str) -> dict[str, Any]:
         return self._shared if name in SHARED else self._settings[self.key]
 
     def _forget(self) -> None:
         self._chosen = self.validation = None
+        self.hindsight = ()
         self._settings.clear()
         self._shared.clear()
