@@ -163,7 +163,7 @@ def _column(column: Column, profile: Profile) -> tuple[Text, ...]:
     elif spread:
         low, high, mean = map(number_text, (spread.low, spread.high, spread.mean))
         values = msg("{low} to {high}, mean {mean}", low=low, high=high, mean=mean)
-    elif profile.labels:
+    elif profile.labels and column.role != "ignored":  # Those may be the names of people.
         values = listing([label[:60] for label in profile.labels[:4]])
         if profile.n_distinct > 4:
             values = msg("{shown} and {n:,} more", shown=values, n=profile.n_distinct - 4)

@@ -100,7 +100,9 @@ class MainWindow(QMainWindow):
         preload()
         from mlstudio.gui.data.import_dialog import ImportDialog
 
-        if isinstance(wanted := source or self.document.source, Import):
+        if project := project_in(source):
+            self.open(project)
+        elif isinstance(wanted := source or self.document.source, Import):
             edited = source is None and self.document.undo_stack.canUndo()
             dialog = ImportDialog(wanted, self, drops_edits=edited)
             dialog.chosen.connect(self.open)

@@ -12,7 +12,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication, QMenu, QTableView
 
 from mlstudio.exports.animation import MOST_FRAMES, steps_to_show
 from mlstudio.gui.pictures.easel import settled_sketch
@@ -90,6 +90,17 @@ def test_names_stay_text_in_the_picture_with_its_legend_and_in_the_tree(awkward,
     tree.zoom_by(4)
     texts = texts_in(saved(awkward, tree, tmp_path / "tree.svg").read_bytes())
     assert {"<i>n</i>", "<b>x</b>", 'a "b" c', "=1+1"} <= texts
+
+
+def test_a_table_of_figures_is_a_picture_whose_text_is_not_clipped(user, tmp_path):
+    user.open_tile("Iris")
+    user.pick(user.studio.sidebar.algorithm, "Logistic regression")
+    user.press("Ctrl+3")
+    user.settle()
+    table = next(t for t in user.studio.explain_tab.page.findChildren(QTableView) if t.isVisible())
+    svg = saved(user, table.viewport(), tmp_path / "table.svg").read_bytes()
+    assert "petal length" in texts_in(svg)
+    assert b"clip-path" not in svg
 
 
 def test_a_curve_over_the_hours_of_one_day_keeps_its_shape_in_svg(qtbot):
@@ -185,6 +196,17 @@ def test_the_report_stands_alone_and_keeps_names_as_text(awkward, tmp_path):
     curve, tree = (texts_in(base64.b64decode(source.partition(",")[2])) for source in sources[2:])
     assert any("held out" in text for text in curve)
     assert {"<b>x</b>", "=1+1"} <= tree
+
+
+def test_the_report_quotes_nothing_from_a_column_that_is_left_out(user, tmp_path):
+    names = [f"Person {number}" for number in range(60)]
+    pl.DataFrame({"name": names, "x": np.arange(60) % 9, "class": ["a", "b"] * 30}).write_csv(
+        tmp_path / "t.csv"
+    )
+    user.drop(tmp_path / "t.csv")
+    texts = report(user, tmp_path / "report.html").texts
+    assert {"name", "ignored"} <= set(texts)
+    assert "Person" not in "".join(texts)
 
 
 @pytest.mark.parametrize(

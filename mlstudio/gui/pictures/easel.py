@@ -12,7 +12,7 @@ from mlstudio.gui.plots.legend import Legend
 from mlstudio.gui.plots.model_plot import ModelPlot
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.trainer import Trainer
-from mlstudio.gui.state.viewer import Viewer, scene_for, theme_paints
+from mlstudio.gui.state.viewer import Viewer, theme_paints
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.widgets import ShortLabel, column, label
 from mlstudio.models.fitted import FittedModel
@@ -62,7 +62,7 @@ class Easel(QWidget):
     ) -> None:
         super().__init__()
         off_screen(self, owner)
-        self._trainer, self._viewer, self._still = trainer, viewer, _Still(document, trainer)
+        self._viewer, self._still = viewer, _Still(document, trainer)
         self._plot, self._line = ModelPlot(document, self._still), ShortLabel(role="strong")
         self._caption = label(role="muted", wrap=True)
         legend = Legend(self._still)
@@ -70,6 +70,7 @@ class Easel(QWidget):
 
     def paint(
         self,
+        find_scene: Callable[[], Scene],
         poses: Sequence[Pose],
         ratio: float,
         each: Callable[[Sketch], None],
@@ -77,13 +78,11 @@ class Easel(QWidget):
         *,
         as_on_screen: bool = False,
     ) -> None:
-        """Hand over a sketch of each pose, on the plane that was on screen last.
+        """Hand over a sketch of each pose, in a scene that is found on a worker.
 
         ``as_on_screen`` also keeps the plot's size, its selection and what is highlighted.
         """
-        stage, before, picture = self._trainer.stage, self._viewer.scene, self._viewer.picture
-        assert stage is not None
-        model, worker = poses[-1][0], self._still.worker
+        picture, worker = self._viewer.picture, self._still.worker
 
         def laid_out(scene: Scene) -> None:
             shown = picture.request if picture and picture.request.scene is scene else None
@@ -98,7 +97,7 @@ class Easel(QWidget):
             self._still.show(result[0].request.scene, result[0])
             each(sketch_of(self._plot.accessibleName(), self))
 
-        worker.call(lambda: scene_for(stage, before, None, model), laid_out, failed)
+        worker.call(find_scene, laid_out, failed)
 
     def clear(self) -> None:
         self._still.worker.cancel()

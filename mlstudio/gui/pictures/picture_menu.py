@@ -100,7 +100,8 @@ class PictureMenu(QObject):
                 easel.clear()
 
             pose = shown.request.model, shown.request.earlier, ""
-            easel.paint([pose], SHARP, painted, self._saving.failed.emit, as_on_screen=True)
+            scene, failed = shown.request.scene, self._saving.failed.emit
+            easel.paint(lambda: scene, [pose], SHARP, painted, failed, as_on_screen=True)
         else:
             then(sketch_of(name, picture))
 

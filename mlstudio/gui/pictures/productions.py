@@ -25,12 +25,13 @@ from mlstudio.gui.saving import Saving
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.history import History
 from mlstudio.gui.state.trainer import Trainer
-from mlstudio.gui.state.viewer import Viewer, earlier_models
+from mlstudio.gui.state.viewer import Viewer, earlier_models, scene_for
 from mlstudio.gui.text import number_text, say, tr
 from mlstudio.gui.worker import Worker
 from mlstudio.models.tree import Tree
 from mlstudio.workflow.project import ShownRun
 from mlstudio.workflow.run import Frame
+from mlstudio.workflow.scene import Scene
 from mlstudio.workflow.subject import Subject
 from mlstudio.workflow.tree_diagram import Diagram, Folding, Lettering
 from mlstudio.workflow.tree_inspection import Showing
@@ -128,6 +129,11 @@ class Productions(QObject):
         self.cancel()
         self._saving.write(path, lambda: write_bytes(path, content()), "")
 
+    def _scene_of(self, run: ShownRun) -> Callable[[], Scene]:
+        """On the axes that were on screen last."""
+        model = run.frame.moments[run.frame.kept[-1]].model
+        return partial(scene_for, run.stage, self._viewer.scene, None, model)
+
     def _film(self, path: Path, run: ShownRun) -> None:
         poses = [_pose(run.frame, step) for step in steps_to_show(run.frame.kept)]
         images: list[QImage] = []
@@ -139,21 +145,21 @@ class Productions(QObject):
                 self._write(path, lambda: gif_of([pixels_of(image) for image in images]))
 
         self._show_progress(tr("Drawing the film…"), 0)
-        self._easel.paint(poses, 1, painted, self._fail)
+        self._easel.paint(self._scene_of(run), poses, 1, painted, self._fail)
 
     def _report(self, path: Path, run: ShownRun) -> None:
         """The curves are drawn first, while the run is sure to be the one on screen."""
         drawings, runs, font = self._charts(), self._history.records, self._studio.font()
         model, earlier, _ = _pose(run.frame, run.frame.kept[-1])
 
-        def painted(sketch: Sketch) -> None:
-            work = partial(_whole_tree, run, lettering_for(font))
-            self._worker.call(work, partial(write, sketch.name, sketch.image()), self._fail)
-
-        def write(name: str, image: QImage, tree: tuple[Diagram, Message] | None) -> None:
+        def draw(tree: tuple[Diagram, Message] | None) -> None:
             if tree:
                 title = tr("Tree: {summary}", summary=tree[1])
                 drawings.append((title, draft_svg(tree_sketch(title, tree[0], font)), True))
+            self._easel.paint(self._scene_of(run), [(model, earlier, "")], SHARP, write, self._fail)
+
+        def write(sketch: Sketch) -> None:
+            name, image = sketch.name, sketch.image()
 
             def content() -> bytes:
                 pictures = [Illustration(name, "image/png", png_of(image))]
@@ -166,7 +172,7 @@ class Productions(QObject):
             self._write(path, content)
 
         self._show_progress(tr("Drawing the report…"), None)
-        self._easel.paint([(model, earlier, "")], SHARP, painted, self._fail)
+        self._worker.call(partial(_whole_tree, run, lettering_for(font)), draw, self._fail)
 
     def _charts(self) -> list[tuple[str, bytes, bool]]:
         curves = self._curves

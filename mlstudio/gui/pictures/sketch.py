@@ -32,6 +32,7 @@ class Sketch:
     name: str
     size: QSize
     paint: Callable[[QPainter], object]
+    has_plot: bool = False
 
     def paint_on_paper(self, painter: QPainter) -> None:
         painter.fillRect(QRect(QPoint(), self.size), QColor(theme().colours.card))
@@ -74,7 +75,7 @@ def sketch_of(name: str, widget: QWidget) -> Sketch:
             _paint_widget(painter, part, place.translated(-bounds.topLeft()))
             painter.restore()
 
-    return Sketch(name, bounds.size(), paint)
+    return Sketch(name, bounds.size(), paint, any(isinstance(part, Plot) for part in parts))
 
 
 def tree_sketch(name: str, diagram: Diagram, font: QFont) -> Sketch:

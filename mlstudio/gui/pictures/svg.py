@@ -20,8 +20,11 @@ ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
 
 
 def draft_svg(sketch: Sketch) -> bytes:
-    """As Qt writes it. Only version 1.1 clips."""
-    buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+    """As Qt writes it. Only version 1.1 clips: a plot needs that, but Qt misplaces the clips of
+    other widgets, which cuts off their text."""
+    versions = QSvgGenerator.SvgVersion
+    buffer = QBuffer()
+    generator = QSvgGenerator(versions.Svg11 if sketch.has_plot else versions.SvgTiny12)
     generator.setOutputDevice(buffer)
     generator.setResolution(_SCREEN_DPI)
     generator.setSize(sketch.size)
