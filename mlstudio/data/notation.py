@@ -27,14 +27,6 @@ _MAY_DIFFER: dict[Kind, str] = {
 """A cell without this reads the same in both conventions."""
 
 
-def trained_convention(feature: Feature) -> int | None:
-    if feature.kind == "numeric":
-        comma = feature.notation.decimal_comma
-        return None if comma is None else int(comma)
-    day_first = feature.notation.day_first
-    return None if day_first is None else int(not day_first)
-
-
 class Evidence:
     """``again`` reads the file from its start, for the rare one whose first rows settle nothing."""
 
@@ -66,17 +58,9 @@ class Evidence:
         others = {c for other, c in self._proven.items() if self._kinds[other] == kind}
         chosen = self._proven.get(name, others.pop() if len(others) == 1 else None)
         if chosen is None:
-            chosen = self._unproven(parsed, feature, notices)
+            chosen = parsed.unproven(feature.notation, notices)
         self._chosen[name] = chosen
         return chosen
-
-    def _unproven(self, parsed: Parsed, feature: Feature, notices: list[Message]) -> int:
-        trained = trained_convention(feature)
-        if trained is None:
-            return parsed.guess(notices)
-        if feature.kind == "numeric" and not trained and parsed.guess([]):
-            notices.append(parsed.number_doubt(trained))  # Semicolons speak against training.
-        return trained
 
     def _look_for_proof(self, cells: pl.Series, kind: Kind) -> bool:
         for part in (cells.head(_FIRST_CELLS), cells):

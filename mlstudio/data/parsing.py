@@ -9,7 +9,7 @@ from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, listing, msg
 from mlstudio.data.dates import read_dates
 from mlstudio.data.numbers import CURRENCY, DECIMAL_MARKS, read_numbers
-from mlstudio.data.schema import Kind
+from mlstudio.data.schema import Kind, Notation
 from mlstudio.data.spellings import Spellings
 
 _FIRST, _SECOND = 0, 1
@@ -27,6 +27,8 @@ class Conventions:
     """What stands for a missing value in the columns of numbers and dates."""
     na_is_bare: bool = False
     """Whether the file quotes all its words but never NA, as R writes a missing value."""
+    trained: dict[str, Notation] = field(default_factory=dict)
+    """How a training file wrote the columns of these names."""
 
     def settled(self, kind: Kind) -> int | None:
         """The convention that was given, or the only one that the columns prove."""
@@ -112,10 +114,20 @@ class Parsed:
             return _FIRST
         if len(shown) == 1:
             return min(shown)
-        return self.guess(notices)
+        trained = self._conventions.trained.get(self.spellings.name, Notation())
+        return self.unproven(trained, notices)
 
-    def guess(self, notices: list[Message]) -> int:
-        """The likelier convention for doubtful cells, where nothing proves one."""
+    def unproven(self, trained: Notation, notices: list[Message]) -> int:
+        """For doubtful cells that their file does not settle: as in training, or else a guess."""
+        if self.kind == "datetime" and trained.day_first is not None:
+            return _FIRST if trained.day_first else _SECOND
+        if self.kind == "datetime" or trained.decimal_comma is None:
+            return self._guess(notices)
+        if not trained.decimal_comma and self._guess([]) == _SECOND:
+            notices.append(self._number_doubt(_FIRST))  # Semicolons speak against training.
+        return _SECOND if trained.decimal_comma else _FIRST
+
+    def _guess(self, notices: list[Message]) -> int:
         entry = self._both.doubtful.arg_true()[0]
         cell, separator = self.spellings.text[entry], self._conventions.separator
         if self.kind == "datetime":
@@ -127,7 +139,7 @@ class Parsed:
         continental = separator == ";" and ("," in cell or _are_grouped(self.spellings.value_text))
         convention = _SECOND if continental else _FIRST
         if "," in cell or separator == ";":
-            notices.append(self.number_doubt(convention))
+            notices.append(self._number_doubt(convention))
         return convention
 
     def _date_doubt(self, cell: str, value: object) -> Message:
@@ -158,7 +170,7 @@ class Parsed:
             )
         ]
 
-    def number_doubt(self, convention: int) -> Message:
+    def _number_doubt(self, convention: int) -> Message:
         entry = self._both.doubtful.arg_true()[0]
         cell, value = self.spellings.text[entry], self._both.readings[convention][entry]
         return msg(

@@ -18,7 +18,7 @@ from mlstudio.data.readers.formats import read_batches, read_columns
 from mlstudio.data.readers.raw import Batch, RawColumn, Reading
 from mlstudio.data.readers.source import Source
 from mlstudio.data.roles import guess_roles
-from mlstudio.data.schema import Kind
+from mlstudio.data.schema import Feature, Kind
 from mlstudio.data.table import Column, Table
 
 _PASTED = "Pasted"
@@ -68,6 +68,13 @@ def read_table(
     """
     reading = Reading(ImportOptions(**options))
     return _table(Source.of_file(path, reading), reading, target, ignore, kinds)
+
+
+def read_like(path: PathLike, features: Sequence[Feature]) -> Table:
+    """Further rows for a model: what their file leaves open is read as in the training file."""
+    reading = Reading(ImportOptions())
+    reading.conventions.trained = {feature.name: feature.notation for feature in features}
+    return _table(Source.of_file(path, reading), reading)
 
 
 def read_text(

@@ -6,7 +6,7 @@ from mlstudio.kernels.arrays import IntMatrix, Ints, Matrix, Out, Vector
 from mlstudio.kernels.jobs import cancelled, claims
 from mlstudio.kernels.runtime import inlined, kernel, parallel
 from mlstudio.kernels.team import Job
-from mlstudio.kernels.tree_nodes import FEATURE, FIRST, unsigned
+from mlstudio.kernels.tree_nodes import FEATURE, FIRST, signed, unsigned
 
 _BLOCK_CELLS = 2**15
 _ABREAST = 8
@@ -31,7 +31,7 @@ def pack(
 @inlined
 def _down(cells: Vector, turns: Ints, cuts: Vector, row: int, node: int) -> int:
     value = cells[unsigned(row + turns[unsigned(2 * node)])]
-    return np.int64(turns[unsigned(2 * node + 1)]) + np.int64(value > cuts[unsigned(node)])
+    return signed(turns[unsigned(2 * node + 1)]) + signed(value > cuts[unsigned(node)])
 
 
 @parallel
@@ -55,7 +55,7 @@ def add_leaves(
                     break
                 for i in range(0, n, _ABREAST):
                     at, before = i * width, -1
-                    a = b = c = d = e = f = g = h = np.int64(root)
+                    a = b = c = d = e = f = g = h = signed(root)
                     while a + b + c + d + e + f + g + h != before:
                         before = a + b + c + d + e + f + g + h
                         a = _down(cells, turns, cuts, at, a)

@@ -40,7 +40,8 @@ def plan_for(
     if data.problem == "clustering":
         return Plan.of(scheme, data)
     if scheme.method == "test":
-        return plan_with_test(scheme, data, read_test_file(scheme) if test is None else test)
+        rows = read_test_file(scheme, data.features) if test is None else test
+        return plan_with_test(scheme, data, rows)
     if not scheme.needs_column:
         return Plan.of(scheme, data)
     if scheme.column is None:

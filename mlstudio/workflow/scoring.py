@@ -107,7 +107,8 @@ def plan_of(estimator: Estimator, X: Any, y: Any, holding: Holding) -> Plan:
     from mlstudio.workflow.separate_test import plan_with_test, read_test_file
 
     rows, answers = test if isinstance(test, tuple) else (test, None)
-    return plan_with_test(scheme, data, read_test_file(scheme) if scheme.test else rows, answers)
+    rows = read_test_file(scheme, data.features) if scheme.test else rows
+    return plan_with_test(scheme, data, rows, answers)
 
 
 def _keyed_plan(scheme: Scheme, data: Dataset, X: Any, key: Any) -> Plan:

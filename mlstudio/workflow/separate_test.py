@@ -1,6 +1,7 @@
 """The rows of a test file, coded as the training rows are, with their labels matched."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,8 @@ from mlstudio.data.frames import table_from_columns
 from mlstudio.data.inputs import rows_for, table_or_matrix
 from mlstudio.data.kinds import with_kind
 from mlstudio.data.matching import matched_codes, matched_targets
-from mlstudio.data.reading import read_table
-from mlstudio.data.schema import Target
+from mlstudio.data.reading import read_like
+from mlstudio.data.schema import Feature, Target
 from mlstudio.data.table import Column, Table
 from mlstudio.data.targets import NO_CLASS, without_missing_targets
 from mlstudio.kernels.arrays import Ints
@@ -28,10 +29,10 @@ class UnmatchedLabels(InputError):
     """No label of the test rows is a training label."""
 
 
-def read_test_file(scheme: Scheme) -> Table:
+def read_test_file(scheme: Scheme, features: Sequence[Feature] = ()) -> Table:
     if scheme.test is None:
         raise InputError(msg("Choose the test file."))
-    return read_table(Path(scheme.test))
+    return read_like(Path(scheme.test), features)
 
 
 def strange_labels(test: Table, target: Target) -> dict[str, str | None]:

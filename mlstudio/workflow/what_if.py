@@ -58,15 +58,22 @@ def blank_for(model: FittedModel, data: Dataset | None) -> Blank:
     if data is None:
         row = np.full(len(features), np.nan)
         row[model.encoding.source] = model.encoding.fill
-        row = np.array([_tidy(value, f) for value, f in zip(row, features, strict=True)])
-        return Blank(features, row, (None,) * len(features))
+        return Blank(features, _tidied(row, features), (None,) * len(features))
     sample = data.X[sample_rows(len(data), _ROWS_FOR_RANGES)]
     spans = tuple(_span(sample[:, j], feature) for j, feature in enumerate(features))
-    return Blank(features, _snapped(typical_row(data), spans), spans)
+    return Blank(features, _tidied(typical_row(data), features), spans)
 
 
-def _tidy(value: float, feature: Feature) -> float:
-    return value // _DAY * _DAY if feature.kind == "datetime" else float(f"{value:.6g}")
+def _tidied(row: Vector, features: tuple[Feature, ...]) -> Vector:
+    """Whole days, and numbers without the long tail of a mean."""
+    return np.array(
+        [
+            v // _DAY * _DAY
+            if f.kind == "datetime"
+            else float(f"{v:.0f}" if abs(v) > 1e6 else f"{v:.6g}")
+            for v, f in zip(row.tolist(), features, strict=True)
+        ]
+    )
 
 
 def _span(values: Vector, feature: Feature) -> Span | None:

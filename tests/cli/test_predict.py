@@ -169,3 +169,21 @@ def test_a_late_refusal_leaves_the_earlier_file(
     assert status == 1 and cause in err
     assert (tmp_path / out).read_text() == "earlier"
     assert {path.name for path in tmp_path.iterdir()} == {"m.mls", "new.csv", out}
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx", "out.parquet"])
+def test_a_full_disk_leaves_the_earlier_file(predict, tmp_path, out):
+    resource = pytest.importorskip("resource")
+    x = np.random.default_rng(0).normal(size=3000)
+    pl.DataFrame({"x": x, "word": "a"}).write_csv("new.csv")
+    assert predict("new.csv", out)[0] == 0
+    earlier, usual = (tmp_path / out).read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    for room in (2000, 70_000):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (min(room, len(earlier) - 10), usual[1]))
+        try:
+            status, err = predict("new.csv", out)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+        assert status == 1 and err.startswith(f"Error: Cannot write '{out}'")
+        assert (tmp_path / out).read_bytes() == earlier
+        assert {path.name for path in tmp_path.iterdir()} == {"m.mls", "new.csv", out}

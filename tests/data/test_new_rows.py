@@ -1,12 +1,14 @@
 """A small file of new rows is read as the training file was."""
 
+import numpy as np
 import pytest
 
 import mlstudio
 from mlstudio.core.errors import InputError
 from mlstudio.data.new_rows import NewRows
 from mlstudio.data.options import ImportOptions
-from mlstudio.data.reading import read_text
+from mlstudio.data.preparing import dataset_from
+from mlstudio.data.reading import read_like, read_text
 from mlstudio.workflow.predictions import predicted_batches
 
 HEADER = "amount,day,sex,rooms"
@@ -101,6 +103,13 @@ def test_a_saved_model_settles_what_the_new_file_does_not(
     assert notice in said and bool(said) == bool(notice)
 
 
+def test_a_test_file_is_read_as_the_training_file_was(tmp_path):
+    model = mlstudio.CARTRegressor().fit(read_text(GERMAN, kinds={"y": "numeric"}), "y")
+    (tmp_path / "test.csv").write_text("amount,day,y\n1.234,01/02/2024,1\n")
+    table = read_like(tmp_path / "test.csv", model.fitted_model().features)
+    assert table.column("amount").values[0] == 1234 and not table.notices
+
+
 def test_a_mark_is_missing_only_if_it_was_in_training(predict):
     _, said = predict(f"{HEADER}\n1,,NA,1\n1,,other,1\n1,,NA,1\n")
     assert said == "'sex' holds 'other' in 1 row: new to the model, so read as missing."
@@ -115,3 +124,17 @@ def test_lacking_columns_are_named_with_the_near_match(predict):
         predict("amount,day,sex,Rooms\n1,,male,1\n")
     with pytest.raises(InputError, match=r"lacks 'day', 'rooms'.*is 'room' meant as 'rooms'"):
         predict("amount,sex,room\n1,male,1\n")
+
+
+def test_each_reference_file_gives_the_rows_that_it_trained_on(reference):
+    checked = 0
+    for path in sorted((reference / "files").iterdir()):
+        try:
+            data = dataset_from(mlstudio.read_table(path), "clustering")
+        except InputError:
+            continue
+        batches = NewRows(path, data.features, ImportOptions(), streamed=True)
+        X = np.concatenate([rows.X for rows in batches])
+        assert np.array_equal(X, data.X, equal_nan=True), path.name
+        checked += 1
+    assert checked > 20

@@ -36,6 +36,7 @@ class AnswerCard(QFrame):
         target, value = answer.model.target, answer.value
         if target.problem == "clustering":
             text = tr("Noise") if value == NOISE else tr("Cluster {n}", n=int(value))
+            self.title.setText(tr("Prediction").upper())
         else:
             text = str(target.classes[int(value)]) if target.classes else number_text(value)
             self.title.setText(tr("Predicted {name}", name=target.name).upper())

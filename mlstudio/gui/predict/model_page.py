@@ -136,8 +136,8 @@ def _description(estimator: Estimator) -> list[Message]:
         lines = [msg("Predicts the number '{name}'.", name=target.name)]
     else:
         lines = [msg("Puts each row in a cluster.")]
-    for name, figure in model.learned.summary().items():
-        lines.append(msg("{name}: {figure}", name=Message(name), figure=number_text(figure)))
+    if sizes := [f"{tr(name)} {number_text(v)}" for name, v in model.learned.summary().items()]:
+        lines.append(msg("Figures: {figures}", figures=" · ".join(sizes)))
     settings = estimator.get_params(deep=False).items()
     if changed := [f"{name} = {v}" for name, v in settings if repr(v) != repr(usual[name])]:
         lines.append(msg("Settings: {settings:.200}", settings=", ".join(changed)))

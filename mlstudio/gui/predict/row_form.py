@@ -110,7 +110,7 @@ class RowForm(QWidget):
         self.finder.hide()
         self._list, self._more = column(spacing=7), label(role="muted", wrap=True)
         fields = scrolling(column(self._list, self._more, STRETCH, margin=(0, 0, 8, 0)))
-        self.setLayout(column(self.finder, (fields, 1)))
+        self.setLayout(column(row(self.finder, margin=(0, 0, 8, 0)), (fields, 1)))
 
     def show_row(self, blank: Blank, values: Vector) -> None:
         before, self._blank, self._row = self._blank, blank, values
