@@ -41,7 +41,8 @@ class LeakWarning(QWidget):
         self.hide()
 
     def show_for(self, staging: Staging | None, estimator: Estimator | None) -> None:
-        self.warn_of(staging and staging.table, bool(staging and staging.is_optimistic), estimator)
+        table = staging.table if staging else None
+        self.warn_of(table, bool(staging and staging.is_optimistic), estimator)
 
     def warn_of(self, table: Table | None, selected: bool, estimator: Estimator | None) -> None:
         """Of features that were ``selected`` on the scored rows, and of tuned settings."""

@@ -12,7 +12,7 @@ from mlstudio.core.messages import Message
 from mlstudio.gui.panels.plane_bar import PlaneBar
 from mlstudio.gui.plots.legend import Legend
 from mlstudio.gui.plots.model_plot import ModelPlot
-from mlstudio.gui.search.search_tab import centred
+from mlstudio.gui.search.controls import centred
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.state.viewer import Viewer
@@ -56,7 +56,7 @@ class _RunViewer(Viewer):
             self._draw()
 
     def select(self, rows: Longs) -> None:
-        (self.leader or super()).select(rows)
+        Viewer.select(self.leader or self, rows)
 
     def _earlier_models(self) -> tuple[FittedModel, ...]:
         return ()

@@ -6,10 +6,11 @@ from functools import partial
 from PySide6.QtWidgets import QButtonGroup, QLayout, QStackedWidget
 
 from mlstudio.gui.search.boundaries import Boundaries, Option
+from mlstudio.gui.search.controls import centred, counter
 from mlstudio.gui.search.history_view import HistoryView, name_of
 from mlstudio.gui.search.leaderboard import LeaderboardView
 from mlstudio.gui.search.scheduler import scheduler_address
-from mlstudio.gui.search.search_tab import SearchTab, centred, counter
+from mlstudio.gui.search.search_tab import SearchTab
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.history import History
 from mlstudio.gui.state.holdout import Holdout
@@ -77,7 +78,7 @@ class CompareTab(SearchTab[Leaderboard]):
         follow_layout(self)
 
     def _search(self) -> Callable[[], Iterable[Leaderboard]]:
-        metric, planner, address = self.metric, self._holdout.planner(), scheduler_address()
+        metric, planner, address = self.ranking, self._holdout.planner(), scheduler_address()
         assert metric is not None
         self.budget.interpretText()
         seed, budget = seeded(self._setup.estimator()).random_state or 0, self.budget.value()
@@ -123,7 +124,7 @@ class CompareTab(SearchTab[Leaderboard]):
             self._stack.setCurrentWidget(self.leaderboard)
 
     def _invitation(self) -> str:
-        if self.metric is None:
+        if self.ranking is None:
             return tr("Trying all algorithms needs a target: the column to predict.")
         if self.error or self.is_working:
             return say(self.error) if self.error else tr("Starting…")

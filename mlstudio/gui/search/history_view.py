@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mlstudio.gui.explain.figures import Cell, Figures
 from mlstudio.gui.plots.chart import SECOND_COLOUR
-from mlstudio.gui.search.search_tab import Listing
+from mlstudio.gui.search.controls import Listing
 from mlstudio.gui.state.history import History
 from mlstudio.gui.text import score_text, tr
 from mlstudio.gui.widgets import STRETCH, button, column, row

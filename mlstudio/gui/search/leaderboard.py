@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from mlstudio.gui.explain.figures import Figures
-from mlstudio.gui.search.search_tab import Listing
+from mlstudio.gui.search.controls import Listing
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.widgets import Chooser, column, label, row
 from mlstudio.workflow.comparison import Entry, Leaderboard

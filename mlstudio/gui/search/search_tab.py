@@ -1,15 +1,14 @@
 """What the Tune and Compare tabs share: a search that is started, followed and stopped."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLabel, QLayout, QProgressBar, QSpinBox, QWidget
+from PySide6.QtWidgets import QLayout, QProgressBar, QWidget
 
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message
-from mlstudio.gui.explain.figures import Figures, FigureTable
 from mlstudio.gui.panels.scheme_bar import SchemeBar
 from mlstudio.gui.search.scheduler import ask_for_scheduler, scheduler_address
 from mlstudio.gui.state.document import Document
@@ -23,7 +22,6 @@ from mlstudio.gui.widgets import (
     button,
     column,
     follow_layout,
-    label,
     row,
 )
 from mlstudio.gui.worker import Worker
@@ -57,13 +55,16 @@ class SearchTab(QWidget, Generic[R]):
     def _show(self) -> None:
         raise NotImplementedError
 
+    def _can_search(self) -> bool:
+        return self.ranking is not None
+
     @property
     def is_working(self) -> bool:
         return self.worker.busy and not self._stopped
 
     @property
-    def metric(self) -> Metric | None:
-        """None without a target."""
+    def ranking(self) -> Metric | None:
+        """The metric to rank by. None without a target."""
         known = metrics_for(self._setup.problem)
         return next((m for m in known if m.name == self._metric), known[0] if known else None)
 
@@ -76,7 +77,8 @@ class SearchTab(QWidget, Generic[R]):
         self.bar, self.status = SchemeBar(self._document, self._holdout), ShortLabel(role="muted")
         self.bar.scores_settings = False
         self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._progress = QProgressBar(textVisible=False, maximum=1000, maximumWidth=90)
+        self._progress = QProgressBar(textVisible=False, maximum=1000)
+        self._progress.setMaximumWidth(90)
         self.run_button = button("", self._run_or_stop, "primary")
         self.run_button.setFixedWidth(84)
         self.where = IconButton("hard-drives", tr("Where searches run"), self.ask_where)
@@ -128,7 +130,7 @@ class SearchTab(QWidget, Generic[R]):
     def _refresh(self) -> None:
         if self._built and self.isVisible():
             options = ((m.name, say(m.title)) for m in metrics_for(self._setup.problem))
-            self.metric_chooser.offer(options, self.metric and self.metric.name)
+            self.metric_chooser.offer(options, self.ranking and self.ranking.name)
             self._show()
             self._show_status()
 
@@ -141,43 +143,8 @@ class SearchTab(QWidget, Generic[R]):
             text = tr("Stopped")
         self.status.setText(text)
         self.run_button.setText(tr("Stop") if working else self._verb)
-        self.run_button.setEnabled(self.metric is not None)
+        self.run_button.setEnabled(working or self._can_search())
         self._progress.setValue(round(1000 * (task.progress or 0)))
         self._progress.setVisible(working)
         if working != self._clock.isActive():
             (self._clock.start if working else self._clock.stop)()
-
-
-class Listing(FigureTable):
-    """A table whose rows stand for things, and keep the selection when they move."""
-
-    def __init__(self, name: str, chosen: Callable[[Any], None]) -> None:
-        super().__init__(name)
-        self.things: list[Any] = []
-        self._showing = False
-        self.picked.connect(lambda row: self._showing or chosen(self.things[row]))
-
-    def show_things(self, things: list[Any], figures: Figures, selected: Any = None) -> None:
-        self.things, self._showing, place = things, True, self.verticalScrollBar().value()
-        self.show_figures(figures)
-        if selected is not None and selected in things:
-            self.selectRow(things.index(selected))
-        else:
-            self.clearSelection()
-        if not self.hasFocus():
-            self.verticalScrollBar().setValue(place)
-        self._showing = False
-
-
-def counter(name: str, low: int, high: int, value: int, suffix: str = "") -> QSpinBox:
-    box = QSpinBox(minimum=low, maximum=high, suffix=suffix, keyboardTracking=False)
-    box.setValue(value)
-    box.setAccessibleName(name)
-    return box
-
-
-def centred() -> QLabel:
-    text = label(wrap=True)
-    text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    text.setMargin(50)
-    return text

@@ -11,7 +11,7 @@ from mlstudio.algorithms.nesting import INNER
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import msg
 from mlstudio.core.parameters import Number, Parameter, Sizes
-from mlstudio.gui.search.search_tab import counter
+from mlstudio.gui.search.controls import counter
 from mlstudio.gui.text import tooltip, tr
 from mlstudio.gui.widgets import Chooser, column, frame, label, row
 from mlstudio.workflow.search_space import (

@@ -10,9 +10,10 @@ from mlstudio.data.schema import Feature
 from mlstudio.gui.explain.figures import Figures
 from mlstudio.gui.panels.model_tab import SIDE_WIDTH
 from mlstudio.gui.plots.chart import Chart, Line
+from mlstudio.gui.search.controls import Listing, centred
 from mlstudio.gui.search.scheduler import scheduler_address
 from mlstudio.gui.search.score_map import ScoreMap
-from mlstudio.gui.search.search_tab import Listing, SearchTab, centred
+from mlstudio.gui.search.search_tab import SearchTab
 from mlstudio.gui.search.space_form import SpaceForm, title_of
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.holdout import Holdout
@@ -72,8 +73,11 @@ class TuneTab(SearchTab[Tuning]):
         told = scrolling(column(self._score_title, self.score, *texts, STRETCH, spacing=2))
         return column(frame(column((told, 1), self.use_button, margin=_MARGIN), "card"))
 
+    def _can_search(self) -> bool:
+        return self._setup.algorithm.problem != "clustering"
+
     def _search(self) -> Callable[[], Iterable[Tuning]]:
-        table, metric, planner = self._document.table, self.metric, self._holdout.planner()
+        table, metric, planner = self._document.table, self.ranking, self._holdout.planner()
         assert table is not None and metric is not None
         space, address = self.form.space(self._holdout.scheme.seed), scheduler_address()
         self._builds_on = inherited(self._setup.hindsight, space, table)
@@ -104,7 +108,7 @@ class TuneTab(SearchTab[Tuning]):
     def _show(self) -> None:
         tuning, estimator = self.result, self._setup.estimator()
         self.form.offer(estimator)
-        can_tune = estimator.problem != "clustering"
+        can_tune = self._can_search()
         self.form.setEnabled(can_tune)
         self._show_winner(tuning)
         if tuning is None or (self.error and tuning.best is None):
@@ -166,7 +170,7 @@ class TuneTab(SearchTab[Tuning]):
         self.table.show_things(list(rows), figures, self._chosen)
 
     def _show_winner(self, tuning: Tuning | None) -> None:
-        metric = tuning.metric if tuning else self.metric
+        metric = tuning.metric if tuning else self.ranking
         title = tr("{metric} on unseen rows", metric=say(metric.title)) if metric else tr("Score")
         self._score_title.setText(title.upper())
         self.score.setText(metric.text(tuning.score) if tuning and metric else "–")
