@@ -26,7 +26,7 @@ from mlstudio.workflow.tuning import baseline_folds
 BUDGET_SECONDS = 60.0
 _QUICK_FIRST = (
     *("bayes", "linear", "logistic", "id3", "c45", "linear-svm", "cart", "perceptron", "lvq"),
-    *("schapire", "bagging", "forest", "adaboost", "knn", "mlp", "genetic", "svm"),
+    *("schapire", "adaboost", "knn", "mlp", "bagging", "forest", "svm", "genetic"),
 )
 _SHARE_FOR_ONE = 0.5
 """Of the time that is left, so that a slow algorithm does not starve those after it."""

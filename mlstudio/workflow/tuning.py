@@ -65,10 +65,10 @@ class Tuning:
             ]
             note = msg("Dropped after round {n}", n=own.rounds) if own.dropped else ""
             note = msg("As it was") if not space.candidates[c] else note
-            figures = text(own.score), text(own.spread), duration(own.seconds)
-            rows[c] = [*cells, *figures, own.failure or note]
+            rest = text(own.spread), duration(own.seconds), own.failure or note
+            rows[c] = [text(own.score), *cells, *rest]
         names = [msg("{name}", name=name) for name in space.names]
-        return [*names, msg("In the search"), msg("Spread"), msg("Fit time"), msg("Note")], rows
+        return [msg("In the search"), *names, msg("Spread"), msg("Fit time"), msg("Note")], rows
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -35,8 +35,8 @@ def test_a_tuned_setting_is_called_optimistic_wherever_it_is_scored(user):
     tab = turn_to(user, "Ctrl+5", studio.tune_tab)
     user.type(tab.form.values[0], "1,9,41")
     start(user, tab)
-    assert sorted(column_of(tab.table, 0)) == ["1", "41", "9"]
-    honest, (best, *_), (found, *_) = tab.score.text(), *(column_of(tab.table, j) for j in (0, 1))
+    assert sorted(column_of(tab.table, 1)) == ["1", "41", "9"]
+    honest, (best, *_), (found, *_) = tab.score.text(), *(column_of(tab.table, j) for j in (1, 0))
     click_row(user, tab.table, 0)
     assert studio.sidebar.form.editors["n_neighbors"].box.text() == best
     turn_to(user, "Ctrl+4", studio.evaluate_tab)

@@ -1,6 +1,7 @@
 """Searches on a Dask cluster of this computer's own, which listens on 127.0.0.1 alone."""
 
 import json
+import socket
 import subprocess
 import sys
 import threading
@@ -127,3 +128,23 @@ def test_the_default_connects_nowhere(monkeypatch):
     monkeypatch.setattr(dask_runner, "_connect", lambda address: pytest.fail("It connected."))
     for blank in (None, " "):
         assert mlstudio.compare(X, Y, algorithms="svm", scheduler=blank).best.key == "svm"
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    monkeypatch.setattr(dask_runner, "_SECONDS_TO_CONNECT", 0.3)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(mlstudio.InputError, match=f"No Dask scheduler answers at '{address}'"):
+            mlstudio.compare(X, Y, algorithms="svm", scheduler=address)
+
+
+def test_a_scheduler_that_dies_ends_the_search_with_a_message(cluster):
+    forest = mlstudio.RandomForestClassifier()
+    space = Space.of(forest, {"max_depth": None}, {})
+    search = tunings(space, plan_of(forest, X, Y, {}), METRICS["accuracy"], cluster.address)
+    next(tuning for tuning in search if tuning.best is not None)
+    cluster.client.close()
+    cluster.processes[0].kill()
+    with pytest.raises(mlstudio.InputError, match="was lost"):
+        list(search)

@@ -15,10 +15,13 @@ from mlstudio.cli.main import run
 from mlstudio.core.steps import Step
 from mlstudio.core.tasks import checkpoint
 from mlstudio.data.inputs import training_data
+from mlstudio.workflow.history import RunRecord
 from mlstudio.workflow.metrics import METRICS
 from mlstudio.workflow.race import Race
 from mlstudio.workflow.schemes import Plan, Scheme
 from mlstudio.workflow.search_space import Space
+from mlstudio.workflow.side_by_side import drawable
+from mlstudio.workflow.stage import Staging, prepare
 from mlstudio.workflow.trials import Bench
 from mlstudio.workflow.tuning import tunings
 
@@ -178,3 +181,13 @@ def test_the_commands(tmp_path, capsys):
     board = json.loads(capsys.readouterr().out)
     assert board["best"] == "knn" and len(board["leaderboard"]) == 3
     assert run(["compare", str(path), "--budget", "0"]) == 1
+
+
+def test_a_run_on_fewer_features_is_drawn_over_all_of_them(reference):
+    table = mlstudio.read_table(reference / "real" / "titanic.csv")
+    stage, features = prepare(Staging(table, "classification")), ("Sex", "Fare")
+    fewer = RunRecord(estimator=KNN(), target="Survived", features=features, score=0)
+    own = KNN().fit(fewer.columns_restored(table))
+    for kept in (own.model_, None):
+        model = drawable(stage, KNN(), features, kept)
+        assert (model.labels(model.predict(stage.data.X)) == own.predict(table)).all()

@@ -162,7 +162,7 @@ class TuneTab(SearchTab[Tuning]):
     def _show_table(self, tuning: Tuning) -> None:
         (titles, rows), axes = tuning.table(), tuning.space.dimensions
         figures = Figures(
-            [*(title_of(axis.name, axis.parameter) for axis in axes), *titles[len(axes) :]],
+            [titles[0], *(title_of(a.name, a.parameter) for a in axes), *titles[1 + len(axes) :]],
             list(rows.values()),
             strong=(0,) if tuning.best is not None else (),
             stretch=len(titles) - 1,
