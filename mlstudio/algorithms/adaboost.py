@@ -1,13 +1,14 @@
 """AdaBoost."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from mlstudio.algorithms.base import Classifier, Estimator
 from mlstudio.algorithms.cart import CARTClassifier
@@ -19,17 +20,18 @@ from mlstudio.algorithms.ensemble_base import (
     draw_seeds,
     member_count,
 )
-from mlstudio.algorithms.tree_base import depth_limit
+from mlstudio.algorithms.tree_base import depth_limit, identifier_notices
 from mlstudio.algorithms.tree_growing import CRITERIA, grow
 from mlstudio.algorithms.tree_sorting import SortedRows
 from mlstudio.core.messages import msg
 from mlstudio.core.parameters import choice, number
 from mlstudio.core.steps import Step, Training
 from mlstudio.data.dataset import Dataset
-from mlstudio.kernels.arrays import Bools, Vector
+from mlstudio.kernels.arrays import Bools, Matrix, Vector
 from mlstudio.kernels.tree_frontier import Growth
 from mlstudio.models.base import Model
 from mlstudio.models.ensemble import Boosted, one_hot
+from mlstudio.models.tree import rounded
 
 _SMALL_TREE = "auto"
 _DEEPEST = 10
@@ -104,6 +106,7 @@ class AdaBoostClassifier(WithBase, Classifier):
         n, n_present = len(data), int(np.count_nonzero(data.class_counts()))
         resamples, others = self.sampling == "resample", None
         if self.estimator == _SMALL_TREE:
+            yield from identifier_notices(data)
             fit = self._small_trees(data, n_present)
         else:
             others = Members(self.base(), data)
@@ -167,6 +170,19 @@ class AdaBoostClassifier(WithBase, Classifier):
             Growth(CRITERIA[self.criterion], _NO_WEIGHT, 0.0, _NO_WEIGHT),
         )
         return lambda weights, _: grow(rows, growth, depth, weights)
+
+    def decision_function(self, X: Any) -> Matrix:
+        """The votes for each of ``classes_``. With two, the book's weighted sum of -1 and +1."""
+        sums = rounded(self._learned.sums(self._inputs(X)))
+        return sums[:, 1] - sums[:, 0] if sums.shape[1] == 2 else sums
+
+    def staged_predict(self, X: Any) -> Iterator[NDArray[Any]]:
+        """The labels after each round."""
+        model, inputs = self._learned, self._inputs(X)
+        sums = np.zeros((len(inputs), model.n_classes))
+        for member, vote in zip(model.members, model.votes, strict=True):
+            sums += one_hot(member.predict(inputs), model.n_classes, vote)
+            yield self.fitted_model().labels(rounded(sums).argmax(axis=1))
 
     @property
     def estimator_weights_(self) -> Vector:

@@ -20,7 +20,7 @@ from mlstudio.algorithms.ensemble_base import (
 )
 from mlstudio.core.memory import require_memory
 from mlstudio.core.messages import msg
-from mlstudio.core.parameters import choice
+from mlstudio.core.parameters import choice, flag
 from mlstudio.core.steps import Step, Training
 from mlstudio.data.dataset import Dataset
 from mlstudio.kernels.arrays import Ints, Matrix, Vector
@@ -49,8 +49,14 @@ def voting_choice() -> Any:
     )
 
 
+def out_of_bag_flag() -> Any:
+    help_ = "Judges each row by the members that did not see it. Off saves that time."
+    return flag(True, label="Out-of-bag score", help=help_, advanced=True)
+
+
 class Bagger(EnsembleLearner):
     n_estimators: int
+    oob_score: bool
 
     def bag(
         self, data: Dataset, fit: Callable[[Vector, int], Model], rng: Generator
@@ -68,7 +74,7 @@ class Bagger(EnsembleLearner):
         def trained(seed: int) -> tuple[Model, Ints, Matrix | None]:
             counts = bootstrap(len(data), seed)
             member, unseen = fit(counts, seed), np.flatnonzero(counts == 0).astype(np.int32)
-            if not len(unseen):
+            if not (len(unseen) and self.oob_score):
                 return member, unseen, None
             return member, unseen, outputs_of(member, data.X, data.n_classes, hard, unseen)
 
@@ -85,7 +91,8 @@ class Bagger(EnsembleLearner):
                     out_of_bag.add(unseen, outputs)
                 n = len(members)
                 note = msg("{n:# member|# members}", n=n)
-                yield Step(n / len(seeds), {loss_name: out_of_bag.loss()}, partial(first, n), note)
+                metrics = {loss_name: out_of_bag.loss()} if self.oob_score else {"members": n}
+                yield Step(n / len(seeds), metrics, partial(first, n), note)
             if isinstance(member, Tree):
                 _require_room(member, self.n_estimators - len(members))
                 batch = team.size * max(1, min(_MOST_TURNS, _ROWS_IN_A_BATCH // len(data)))
@@ -130,6 +137,7 @@ class BaggingClassifier(_Bagging, Classifier):
     estimator: Any = base_choice("classification")
     n_estimators: int = member_count(25, 100)
     voting: str = voting_choice()
+    oob_score: bool = out_of_bag_flag()
 
 
 @dataclass(eq=False, repr=False)
@@ -141,3 +149,4 @@ class BaggingRegressor(_Bagging, Regressor):
 
     estimator: Any = base_choice("regression")
     n_estimators: int = member_count(25, 100)
+    oob_score: bool = out_of_bag_flag()

@@ -152,6 +152,9 @@ class Estimator(Conventions):
         warn(notices)
         return rows
 
+    def _inputs(self, X: Any) -> Matrix:
+        return self.fitted_model().encoding.apply(self._rows(X))
+
 
 def with_encoding(
     training: Training[Model], encoding: Encoding, target: Target
@@ -194,9 +197,18 @@ class Classifier(_Supervised):
     def classes_(self) -> NDArray[Any]:
         return np.array(self.fitted_model().target.classes)
 
+    @property
+    def n_classes_(self) -> int:
+        return len(self.fitted_model().target.classes)
+
     def predict_proba(self, X: Any) -> Matrix:
         """A column for each of ``classes_``."""
         return self.fitted_model().probabilities(self._rows(X))
+
+    def predict_log_proba(self, X: Any) -> Matrix:
+        """The logarithm of :meth:`predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
 
 
 class Regressor(_Supervised):

@@ -109,7 +109,7 @@ class NaiveBayesClassifier(Classifier):
 
     def predict_joint_log_proba(self, X: Any) -> Matrix:
         """The log of the prior times all factors, with a column for each of ``classes_``."""
-        return self._learned.all_scores(self.fitted_model().encoding.apply(self._rows(X)))
+        return self._learned.all_scores(self._inputs(X))
 
     def _by_class(self, values: Any, absent: float) -> Any:
         every = np.full((self._learned.n_classes, *values.shape[1:]), absent)

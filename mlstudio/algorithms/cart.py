@@ -15,6 +15,7 @@ from mlstudio.algorithms.tree_base import (
     leaf_price,
     leaf_size,
     pruning_choice,
+    split_size,
 )
 from mlstudio.algorithms.tree_growing import CRITERIA
 from mlstudio.core.parameters import choice
@@ -30,9 +31,12 @@ _NOISE_PER_LEAF = 12.0
 """The best of many cuts through pure noise removes a good many times its variance."""
 
 
-def binary_growth(criterion: str, least: float, *, median: bool = False) -> Growth:
+def binary_growth(
+    criterion: str, least: float, to_split: int = 2, *, median: bool = False
+) -> Growth:
     least = least - ROW_ROUNDING
-    return Growth(CRITERIA[criterion], least, 2 * least, ROW_ROUNDING, median=median)
+    least_node = max(2 * least, to_split - 2 * ROW_ROUNDING)
+    return Growth(CRITERIA[criterion], least, least_node, ROW_ROUNDING, median=median)
 
 
 def impurity_choice() -> Any:
@@ -69,11 +73,12 @@ class CARTClassifier(_CART, ClassTreeLearner, Classifier):
     pruning: str = pruning_choice("auto", AUTOMATIC | PRUNINGS)
     max_depth: int | None = depth_limit()
     min_samples_leaf: int = leaf_size(1)
+    min_samples_split: int = split_size()
     ccp_alpha: float | str = leaf_price("auto")
     criterion: str = impurity_choice()
 
     def growth(self, data: Dataset) -> Growth:
-        return binary_growth(self.criterion, self.min_samples_leaf)
+        return binary_growth(self.criterion, self.min_samples_leaf, self.min_samples_split)
 
     def judge(self, tree: Tree, data: Dataset) -> Pruning:
         if self.method(data) == "auto":
@@ -92,6 +97,7 @@ class CARTRegressor(_CART, Regressor):
     pruning: str = pruning_choice("auto", AUTOMATIC | {k: PRUNINGS[k] for k in _FOR_NUMBERS})
     max_depth: int | None = depth_limit()
     min_samples_leaf: int | str = leaf_size("auto", words=AUTOMATIC)
+    min_samples_split: int = split_size()
     ccp_alpha: float | str = leaf_price("auto")
     leaf_value: str = choice(
         "mean",
@@ -104,7 +110,8 @@ class CARTRegressor(_CART, Regressor):
         least = self.min_samples_leaf
         if isinstance(least, str):
             least = round(1.5 * len(data) ** 0.25) if self.method(data) == "auto" else 1
-        return binary_growth("squared_error", least, median=self.leaf_value == "median")
+        median = self.leaf_value == "median"
+        return binary_growth("squared_error", least, self.min_samples_split, median=median)
 
     def judge(self, tree: Tree, data: Dataset) -> Pruning:
         if self.method(data) != "auto":

@@ -8,7 +8,7 @@ import numpy as np
 from mlstudio.algorithms.base import Estimator
 from mlstudio.algorithms.cart import binary_growth
 from mlstudio.algorithms.nesting import Nesting, Titles
-from mlstudio.algorithms.tree_base import TreeLearner
+from mlstudio.algorithms.tree_base import TreeLearner, identifier_notices
 from mlstudio.algorithms.tree_growing import grow
 from mlstudio.algorithms.tree_sorting import SortedRows
 from mlstudio.core.messages import Message, msg
@@ -99,7 +99,8 @@ class Members:
     def notices(self) -> list[Message]:
         """One of each kind that a member gave."""
         kinds = sorted(self._notices)[:_MOST_NOTICES]
-        return [msg("In a member: {notice}", notice=self._notices[kind]) for kind in kinds]
+        given = [msg("In a member: {notice}", notice=self._notices[kind]) for kind in kinds]
+        return [*identifier_notices(self._data), *given] if self._sorted else given
 
 
 def _lone_leaf(sample: Dataset) -> Tree:

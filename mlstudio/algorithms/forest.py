@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from mlstudio.algorithms.bagging import Bagger, voting_choice
+from mlstudio.algorithms.bagging import Bagger, out_of_bag_flag, voting_choice
 from mlstudio.algorithms.base import Classifier, Regressor
 from mlstudio.algorithms.cart import binary_growth, impurity_choice
 from mlstudio.algorithms.ensemble_base import member_count
-from mlstudio.algorithms.tree_base import depth_limit, leaf_size
+from mlstudio.algorithms.tree_base import depth_limit, identifier_notices, leaf_size, split_size
 from mlstudio.algorithms.tree_growing import empty_frontier, empty_tree
 from mlstudio.algorithms.tree_sorting import SortedRows
 from mlstudio.core.memory import require_memory
@@ -64,6 +64,7 @@ class _Forest(Bagger):
     max_features: float | str | None = _features_tried("sqrt")
     max_depth: int | None = depth_limit()
     min_samples_leaf: int = leaf_size(1)
+    min_samples_split: int = split_size()
     splitter: str = choice(
         "best",
         {"best": "Best", "random": "Best of a few"},
@@ -81,9 +82,12 @@ class _Forest(Bagger):
         advanced=True,
         when={"splitter": ("random",)},
     )
+    oob_score: bool = out_of_bag_flag()
 
     def train(self, data: Dataset, rng: Generator) -> Training[Ensemble]:
-        growth = binary_growth(getattr(self, "criterion", "squared_error"), self.min_samples_leaf)
+        yield from identifier_notices(data)
+        criterion = getattr(self, "criterion", "squared_error")
+        growth = binary_growth(criterion, self.min_samples_leaf, self.min_samples_split)
         rows = SortedRows(data)
         ranks = _ranks_of(rows)
         purpose = msg("Growing a tree on {n:,} rows", n=len(data))

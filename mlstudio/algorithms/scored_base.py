@@ -16,9 +16,6 @@ class ScoredClassifier(Classifier):
         scores = self._learned.all_scores(self._inputs(X))
         return scores[:, 1] if scores.shape[1] == 2 else scores
 
-    def _inputs(self, X: Any) -> Matrix:
-        return self.fitted_model().encoding.apply(self._rows(X))
-
 
 class LinearClassifier(ScoredClassifier):
     """Its model is a :class:`~mlstudio.models.linear.Linear`."""

@@ -1,6 +1,6 @@
 """What ID3, C4.5 and CART share: grow a tree, then prune it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,6 +12,7 @@ from mlstudio.algorithms import tree_pruning
 from mlstudio.algorithms.base import Estimator
 from mlstudio.algorithms.tree_growing import grow, grow_in_view, replay
 from mlstudio.algorithms.tree_sorting import SortedRows
+from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.parameters import choice, flag, integer, number
 from mlstudio.core.steps import Step, Training, quietly, relay
 from mlstudio.data.dataset import Dataset
@@ -35,6 +36,7 @@ ROW_ROUNDING = 1e-6
 _VALIDATING = ("pre", "reduced-error")
 _GROWING = 0.9
 """The share of the work that is growing, unless more trees are grown to choose alpha."""
+_MANY_CATEGORIES = 64
 
 
 def pruning_choice(default: str, words: Mapping[str, str] = PRUNINGS) -> Any:
@@ -55,6 +57,28 @@ def leaf_size(default: Any, **more: Any) -> Any:
     return integer(
         default, low=1, tune=(1, 50), log=True, label="Rows per leaf", help=help_, **more
     )
+
+
+def split_size() -> Any:
+    help_ = "A node with fewer rows is not split."
+    return integer(2, low=2, label="Rows to split", help=help_, advanced=True)
+
+
+def identifier_notices(data: Dataset) -> Iterator[Message]:
+    """Categories of a row or two each can part the rows perfectly, and tell nothing of new ones."""
+
+    def tells_rows_apart(j: int) -> bool:
+        codes = data.X[:, j]
+        counts = np.bincount(codes[codes >= 0].astype(np.intp))
+        return bool(np.count_nonzero(counts) > max(_MANY_CATEGORIES, counts.sum() / 2))
+
+    many = (j for j, feature in enumerate(data.features) if len(feature.levels) > _MANY_CATEGORIES)
+    if names := [data.features[j].name for j in many if tells_rows_apart(j)]:
+        yield msg(
+            "Most categories of {names} have only a row or two, so a tree can learn the rows by "
+            "heart and fail on new ones; leave such columns out.",
+            names=listing(names),
+        )
 
 
 def leaf_price(*prunings: str) -> Any:
@@ -124,6 +148,7 @@ class TreeLearner(Estimator):
 
     def train(self, data: Dataset, rng: Generator) -> Training[Tree]:
         growth, method = self.growth(data), self.method(data)
+        yield from identifier_notices(data)
         rows = SortedRows(data, by_target_too=growth.median)
         check, held_out, weights = data.validation, None, None
         if self.uses_validation_rows() and check is None:

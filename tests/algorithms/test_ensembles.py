@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 from sklearn import ensemble as theirs
 from sklearn.model_selection import GridSearchCV
+from sklearn.tree import DecisionTreeRegressor
 
 import mlstudio
 from mlstudio import (
@@ -218,3 +219,53 @@ def test_as_accurate_as_scikit_learn(reference, name, target, algorithm):
     peer = getattr(theirs, algorithm.__name__)(n_estimators=40, random_state=0)
     expected = peer.fit(np.nan_to_num(learn.X), learn.y).score(np.nan_to_num(check.X), check.y)
     assert score_of(data.problem, check.y, ours) > expected - 0.01
+
+
+def noisy_rows(n_classes=2):
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(300, 4)).astype(np.float32).astype(float)
+    return X, np.digitize(X[:, 0] + X[:, 1] + rng.normal(size=300), [0, 1][: n_classes - 1])
+
+
+@pytest.mark.parametrize(
+    "algorithm", [CARTClassifier, RandomForestClassifier, BaggingClassifier, AdaBoostClassifier]
+)
+def test_a_column_that_tells_rows_apart_is_named(algorithm):
+    X, y = noisy_rows()
+    frame = {"x": X[:, 0], "town": [f"town {i % 70}" for i in range(300)]}
+    assert not algorithm().fit(frame, y).notices_
+    frame["ticket"] = [f"ticket {i % 250}" if i % 9 else None for i in range(300)]
+    [notice] = [str(n) for n in algorithm().fit(frame, y).notices_ if "by heart" in str(n)]
+    assert "ticket" in notice
+    assert "town" not in notice
+
+
+@pytest.mark.parametrize("algorithm", [RandomForestClassifier, BaggingRegressor])
+def test_the_out_of_bag_score_can_be_left_out(algorithm):
+    X, y = noisy_rows()
+    judged, plain = (algorithm(n_estimators=9, oob_score=on).fit(X, y) for on in (True, False))
+    assert 0 < judged.oob_score_ < 1
+    assert np.isnan(plain.oob_score_)
+    np.testing.assert_array_equal(judged.predict(X), plain.predict(X))
+
+
+def test_small_nodes_are_not_split():
+    X, y = noisy_rows()
+    for tree in RandomForestClassifier(5, min_samples_split=20).fit(X, y).estimators_:
+        assert 20 <= tree.weight[~tree.is_leaf].min() < 40
+    for least in 7, 20, 300, 301:
+        ours = CARTRegressor(pruning="none", min_samples_split=least).fit(X[:, 1:], X[:, 0])
+        peer = DecisionTreeRegressor(min_samples_split=least).fit(X[:, 1:], X[:, 0])
+        assert ours.predict(X[:, 1:]) == approx(peer.predict(X[:, 1:]))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_adaboost_shows_its_sum_and_its_stages(n_classes):
+    X, y = noisy_rows(n_classes)
+    ours = AdaBoostClassifier(n_estimators=8, max_depth=1).fit(X, y + 5)
+    peer = theirs.AdaBoostClassifier(n_estimators=8).fit(X, y + 5)
+    np.testing.assert_array_equal(list(ours.staged_predict(X)), list(peer.staged_predict(X)))
+    said = np.array([member.predict(X) for member in ours.estimators_])
+    votes = np.array([ours.estimator_weights_ @ (said == c) for c in range(ours.n_classes_)]).T
+    assert ours.decision_function(X) == approx(votes @ [-1, 1] if n_classes == 2 else votes)
+    assert np.exp(ours.predict_log_proba(X)) == approx(ours.predict_proba(X))

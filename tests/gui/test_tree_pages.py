@@ -337,6 +337,12 @@ def test_any_member_of_a_forest(user, reference):
     assert rest(user).member.box.text() == "Member 6 of 6"
 
 
+def test_a_forest_without_its_out_of_bag_score(user, reference):
+    settings = "n_estimators=4", "oob_score=false"
+    page = explain(user, reference / "weka" / "iris.arff", "forest", *settings, page="Members")
+    assert [line["Error so far"] for line in shown(page.table)] == ["–"] * 4
+
+
 def test_schapires_subsets(user, reference):
     page = explain(user, reference / "weka" / "diabetes.arff", "schapire", page="Members")
     first, second, _ = user.studio.trainer.model.learned.members
