@@ -67,7 +67,7 @@ def train(
     estimator = configured(kind, with_seed(settings, seed))
     if validation and not estimator.uses_validation_rows():
         raise InputError(msg("These settings make no use of validation rows."))
-    held = replace(reading, ignore=None).read(validation) if validation else None
+    held = replace(reading, ignore=None).read(validation, like=table) if validation else None
     if hold_out and kind.problem == "clustering":
         raise InputError(msg("Clusters have no right answers, so there are no test rows."))
     stage = prepare(Staging(table, kind.problem, hold_out, held))

@@ -73,10 +73,10 @@ class Reading:
             kinds[column] = kind
         return {"target": target, "ignore": self.ignore or (), "kinds": kinds}
 
-    def read(self, path: Path, target: str | None = None) -> "Table":
+    def read(self, path: Path, target: str | None = None, like: "Table | None" = None) -> "Table":
         from mlstudio.data.reading import read_table
 
-        return read_table(path, **self.roles(target), **asdict(self.options))
+        return read_table(path, like=like, **self.roles(target), **asdict(self.options))
 
 
 Command = Callable[..., None]

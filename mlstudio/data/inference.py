@@ -41,7 +41,9 @@ def typed_columns(
             values = finite(values, notices)
         elif candidate is not None and isinstance(values.dtype, pl.Enum):
             notices += _case_notices(raw.cells.name, values.dtype.categories)
-        column = Column(values, raw.role, raw.reason, notation=_notation(candidate, conventions))
+        notation = _notation(candidate, conventions)
+        guess = isinstance(candidate, Parsed) and candidate.is_unproven
+        column = Column(values, raw.role, raw.reason, notation=notation, notation_guessed=guess)
         columns.append(replace(with_kind(column, raw.kind or column.kind), conversion=None))
     guessed = {raw.cells.name for raw in raws if raw.kind is None and raw.cells.dtype == pl.String}
     return with_gaps(columns, guessed, conventions, notices)

@@ -11,11 +11,11 @@ from mlstudio.core.messages import Message, msg, suggestion
 from mlstudio.data.dates import MOMENT, read_dates, spell_dates
 from mlstudio.data.numbers import spell_numbers
 from mlstudio.data.parsing import Conventions, Parsed
-from mlstudio.data.schema import Kind
+from mlstudio.data.schema import Kind, Notation
 from mlstudio.data.spellings import Spellings, categorical
 from mlstudio.data.table import Column
 
-__all__ = ["categorical", "check_kind", "finite", "with_kind"]
+__all__ = ["categorical", "check_kind", "finite", "parsed", "with_kind", "written_dates"]
 
 _SECONDS_OF_YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_799)
 
@@ -67,18 +67,29 @@ def _converted(column: Column, kind: Kind) -> pl.Series:
         return pl.Series(column.name, column.numbers(), nan_to_null=True)
     if column.kind == "numeric":
         return _dates_of_numbers(values)
-    parsed = Parsed(Spellings(values), kind, Conventions(), forced=True).values([])
-    return finite(parsed, []) if kind == "numeric" else parsed
+    return parsed(values, kind, Notation())
 
 
-def _dates_of_numbers(numbers: pl.Series) -> pl.Series:
-    """Years such as 2024 or days such as 20240131 if all are, else seconds since 1970."""
+def parsed(text: pl.Series, kind: Kind, trained: Notation) -> pl.Series:
+    """Words as numbers or dates. What they leave open is read as ``trained`` says."""
+    conventions = Conventions(trained={text.name: trained})
+    values = Parsed(Spellings(text), kind, conventions, forced=True).values([])
+    return finite(values, []) if kind == "numeric" else values
+
+
+def written_dates(numbers: pl.Series) -> pl.Series | None:
+    """The dates, if all the numbers are years such as 2024 or days such as 20240131."""
     for part in (numbers.drop_nulls().head(100), numbers):
         days = read_dates(spell_numbers(part), compact=True).readings[0]
         if days.count() < part.count():
-            break
-    else:
-        return days.alias(numbers.name)
+            return None
+    return days.alias(numbers.name)
+
+
+def _dates_of_numbers(numbers: pl.Series) -> pl.Series:
+    """Numbers that do not spell dates are seconds since 1970."""
+    if (days := written_dates(numbers)) is not None:
+        return days
     beyond = (~numbers.is_between(*_SECONDS_OF_YEARS_1_TO_9999)).arg_true()
     if len(beyond):
         raise InputError(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, listing, msg, near_match, suggestion
-from mlstudio.data.kinds import with_kind
+from mlstudio.data.kinds import parsed, with_kind, written_dates
 from mlstudio.data.preparing import side_by_side, target_numbers
 from mlstudio.data.schema import Feature, Label, Target
 from mlstudio.data.table import Column, Table
@@ -57,6 +57,7 @@ def matched_rows(table: Table, features: Sequence[Feature], notices: list[Messag
             notices += categories.notices()
         else:
             columns.append(_numbers(column, feature))
+            notices += _misreadings(column, feature)
     return side_by_side(columns)
 
 
@@ -101,9 +102,28 @@ def matched_targets(column: Column, target: Target) -> NDArray[Any]:
 
 
 def _numbers(column: Column, feature: Feature) -> Vector:
-    if column.kind == "numeric":  # For a date these are seconds since 1970.
-        return column.numbers()
-    return with_kind(column, feature.kind).numbers()
+    if column.kind in ("categorical", "text") and column.conversion is None:
+        return Column(parsed(column.values, feature.kind, feature.notation)).numbers()
+    if column.kind != "numeric":
+        return with_kind(column, feature.kind).numbers()
+    days = written_dates(column.values) if feature.kind == "datetime" else None
+    return (column if days is None else Column(days)).numbers()  # Or else seconds since 1970.
+
+
+def _misreadings(column: Column, feature: Feature) -> list[Message]:
+    """A file that was read without its model may have been guessed the other way."""
+    own, trained = column.notation, feature.notation
+    if column.kind == "datetime":
+        ways, what = {own.day_first, trained.day_first}, msg("order of day and month")
+    else:
+        ways, what = {own.decimal_comma, trained.decimal_comma}, msg("decimal mark")
+    if not column.notation_guessed or column.kind != feature.kind or ways != {True, False}:
+        return []
+    template = (
+        "'{name}' was read with another {what} than in training, by a guess; "
+        "read the file with read_table(path, like=model)."
+    )
+    return [msg(template, name=feature.name, what=what)]
 
 
 def matched_codes(column: Column, known: Sequence[Label]) -> tuple[Vector, list[str]]:

@@ -77,6 +77,12 @@ class Parsed:
         """Whether some cell has a different value in each convention."""
         return self._both.doubtful.any()
 
+    @property
+    def is_unproven(self) -> bool:
+        """Whether it is doubtful, and neither the options nor any column settle it."""
+        unsettled = self._own is None and self._conventions.settled(self.kind) is None
+        return unsettled and self.is_doubtful
+
     def convention(self) -> int | None:
         """The one that the cells are read by, unless they read the same in both."""
         if self._own is None and not self.is_doubtful:

@@ -58,6 +58,7 @@ def read_table(
     target: str | None = None,
     ignore: Collection[str] = (),
     kinds: Mapping[str, Kind] | None = None,
+    like: Any = None,
     **options: Unpack[Options],
 ) -> Table:
     """Read a local file, guessing whatever is not given.
@@ -65,9 +66,22 @@ def read_table(
     ``kinds`` maps a column's name to "numeric", "categorical", "text" or "datetime". The options
     are ``encoding``, ``separator``, ``decimal``, ``header`` (a row number from 1, or 0 for none),
     ``sheet`` and ``day_first``. What was assumed is in the table's ``notices``.
+
+    ``like`` is a trained model or its table. Where this file leaves open what 1.234 or 01/02/2024
+    means, it is then read as the training file was.
     """
     reading = Reading(ImportOptions(**options))
+    if like is not None:
+        reading.conventions.trained = {column.name: column.notation for column in _columns_of(like)}
     return _table(Source.of_file(path, reading), reading, target, ignore, kinds)
+
+
+def _columns_of(like: Any) -> Sequence[Column | Feature]:
+    if isinstance(like, Table):
+        return like.columns
+    if not hasattr(type(like), "fitted_model"):
+        raise InputError(msg("'like' must be a trained model, or the table that it learned from."))
+    return like.fitted_model().features
 
 
 def read_like(path: PathLike, features: Sequence[Feature]) -> Table:

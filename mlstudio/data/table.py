@@ -30,6 +30,8 @@ class Column:
     conversion: tuple[pl.Series, pl.Series] | None = None
     """The values before and after a change of kind. Void once ``values`` is not the second."""
     notation: Notation = field(default=Notation())
+    notation_guessed: bool = False
+    """Whether its cells can be read in two ways, and neither its file nor the user said which."""
 
     @property
     def name(self) -> str:

@@ -36,7 +36,7 @@ def as_python(recipe: Recipe, estimator: Estimator) -> str:
     if recipe.hold_out:
         lines.append("table, test = mlstudio.hold_out(table)")
     if recipe.validation:
-        reading = [literal(str(recipe.validation)), *_keywords(recipe.reading)]
+        reading = [literal(str(recipe.validation)), "like=table", *_keywords(recipe.reading)]
         lines.append(_call("validation = mlstudio.read_table", reading))
     lines += [
         "",

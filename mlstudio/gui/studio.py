@@ -33,7 +33,7 @@ from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.state.viewer import Viewer
 from mlstudio.gui.state.work import Work
 from mlstudio.gui.text import tr
-from mlstudio.gui.widgets import button, column, icon, row
+from mlstudio.gui.widgets import STRETCH, button, column, icon, row
 
 
 class Studio(QWidget):
@@ -110,8 +110,8 @@ class Studio(QWidget):
         self.export_menu.addAction(tr("Save a report…"), self.productions.save_report)
         self.export_menu.addAction(tr("Save the training as a GIF…"), self.productions.save_gif)
         self.export_button.setMenu(self.export_menu)
-        top = row(self.tabs, (self.runs, 1), self.export_button)
-        main = column(top, (self._pages, 1), self.transport, margin=(12, 6, 12, 10))
+        top = row(self.tabs, STRETCH, self.export_button)
+        main = column(top, (self._pages, 1), self.runs, self.transport, margin=(12, 6, 12, 10))
         self.setLayout(row(self.sidebar, (main, 1), spacing=0))
         self.show_page(self.model_tab)
         document.opened.connect(lambda: self.show_page(self.model_tab))
@@ -146,6 +146,7 @@ class Studio(QWidget):
 
     def _show_tab(self, index: int) -> None:
         self._pages.setCurrentIndex(index)
+        self.runs.setVisible(self._pages.currentWidget() is self.model_tab)
         self.transport.setVisible(self._pages.currentWidget() in (self.model_tab, self.explain_tab))
 
     def _show_selected_rows(self) -> None:
@@ -156,8 +157,7 @@ class Studio(QWidget):
     def _ask_for_validation(self) -> None:
         def read(path: Path) -> None:
             self.copying.validation_file = path
-            self._document.worker.call(
-                Import(path).load, self.setup.set_validation, self.failed.emit
-            )
+            source = Import(path, roles={"like": self._document.table})
+            self._document.worker.call(source.load, self.setup.set_validation, self.failed.emit)
 
         ask_for_table(self, tr("Open validation rows"), read)

@@ -129,9 +129,11 @@ def _amended(recipe: Recipe, table: Table, stage: Stage) -> Recipe:
 def _with_validation(recipe: Recipe, stage: Stage, path: Path | None) -> Recipe:
     if (table := stage.staging.validation) is None:
         return recipe
+    training = recipe.table()
 
     def fits(path: Path) -> bool:
-        found = with_validation(stage.data, read_table(path, **recipe.reading)).validation
+        rows = read_table(path, like=training, **recipe.reading)
+        found = with_validation(stage.data, rows).validation
         return _same(found, stage.training.validation)
 
     with suppress(InputError):

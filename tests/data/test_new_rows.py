@@ -138,3 +138,36 @@ def test_each_reference_file_gives_the_rows_that_it_trained_on(reference):
         assert np.array_equal(X, data.X, equal_nan=True), path.name
         checked += 1
     assert checked > 20
+
+
+CONTINENTAL = "amount;day;y\n" + "".join(f"{n},5;02/{n}/2024;{n * 1.5:.0f}\n" for n in range(1, 29))
+OPEN, PLAIN = "day,amount\n02/03/2024,1.234\n", {"amount": [1234], "day": ["2024-02-03"]}
+
+
+@pytest.fixture
+def continental():
+    table = read_text(CONTINENTAL, target="y")
+    return table, mlstudio.LinearRegression(alpha=1.0).fit(table)
+
+
+def test_a_file_is_read_like_the_model_or_its_table(continental, tmp_path, recwarn):
+    (path := tmp_path / "new.csv").write_text(OPEN)
+    model = continental[1]
+    for like in continental:
+        assert model.predict(mlstudio.read_table(path, like=like)) == model.predict(PLAIN)
+    model.predict(mlstudio.read_table(path, decimal=".", day_first=True))
+    assert not recwarn
+    with pytest.raises(InputError, match="trained model"):
+        mlstudio.read_table(path, like="model.mls")
+
+
+def test_a_guess_against_the_training_file_is_warned_of(continental):
+    with pytest.warns(mlstudio.Notice, match="like=model") as said:
+        continental[1].predict(read_text(OPEN))
+    assert [str(notice.message).split("'")[1] for notice in said] == ["amount", "day"]
+
+
+@pytest.mark.parametrize("day", ["02/03/2024", 20240203, 1706918400])
+def test_a_frames_text_and_compact_dates_are_read_as_in_training(continental, day):
+    model = continental[1]
+    assert model.predict({"amount": ["1.234"], "day": [day]}) == model.predict(PLAIN)

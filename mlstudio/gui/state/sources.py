@@ -22,7 +22,7 @@ class Import:
     content: Path | str
     options: ImportOptions = field(default_factory=ImportOptions)
     roles: dict[str, Any] = field(default_factory=dict)
-    """The ``target``, ``ignore`` and ``kinds`` that the command line gave."""
+    """The ``target``, ``ignore`` and ``kinds`` that the command line gave, or a file's ``like``."""
 
     @property
     def path(self) -> Path | None:
