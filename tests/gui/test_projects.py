@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QPointF
@@ -13,6 +14,7 @@ from mlstudio.exports.project_file import load_project, save_project
 from mlstudio.gui.file_dialogs import recent_files
 from mlstudio.gui.window import MainWindow
 from mlstudio.workflow.planes import PlaneChoice
+from mlstudio.workflow.schemes import Scheme
 from tests.exports.projects import edited_table, facts_of, full_project, project_of
 from tests.gui.user import User
 
@@ -226,3 +228,52 @@ main()
     person.press("Ctrl+S")
     person.choose_file(tmp_path / "again.mlsproj")
     assert not list(tmp_path.glob("recovery/*/*"))
+
+
+def test_a_mapping_of_test_labels_comes_back(user, tmp_path):
+    (tmp_path / "test.csv").write_text("a,b\n1,2\n")
+    scheme = Scheme("test", test=str(tmp_path / "test.csv"), labels=(("yes.", "yes"),))
+    save_project(replace(full_project(), scheme=scheme), tmp_path / "p.mlsproj")
+    user.drop(tmp_path / "p.mlsproj")
+    assert not user.window.isWindowModified()
+    user.press("Ctrl+S")
+    user.settle()
+    assert load_project(tmp_path / "p.mlsproj").scheme == scheme
+
+
+def test_the_scaling_comes_back_though_the_chosen_algorithm_has_none(user, tmp_path):
+    user.open_tile("Iris")
+    setup = user.studio.setup
+    setup.choose("knn")
+    setup.set("scale", "none")
+    setup.choose("cart")
+    user.settle()
+    user.press("Ctrl+S")
+    user.choose_file(tmp_path / "p.mlsproj")
+    user.drop(tmp_path / "p.mlsproj")
+    setup.choose("knn")
+    user.settle()
+    assert user.studio.trainer.frame.estimator.scale == "none"
+
+
+def test_validation_rows_are_read_as_the_table_was(user, tmp_path):
+    rows = "".join(f"02/{n}/2024,{'ab'[n > 9]}\n" for n in range(1, 29))
+    (tmp_path / "train.csv").write_text(f"day,y\n{rows}")
+    (tmp_path / "held.csv").write_text("day,y\n02/03/2024,a\n")
+    user.drop(tmp_path / "train.csv")
+    user.studio._ask_for_validation()
+    user.choose_file(tmp_path / "held.csv")
+    assert user.studio.setup.validation.column("day").values[0].month == 2
+
+
+def test_undo_does_not_take_an_opened_project_from_its_runs(user, tmp_path):
+    save_project(project := full_project(), tmp_path / "p.mlsproj")
+    user.open_tile("Paint")
+    plot = user.studio.model_tab.plot
+    user.click(plot.viewport(), plot.mapFromScene(plot.view.mapViewToScene(QPointF(1, 1))))
+    user.drop(tmp_path / "p.mlsproj")
+    answer(user, "Don't save")
+    for key in ("Ctrl+Z", "Ctrl+Shift+Z", "Ctrl+S"):
+        user.press(key)
+        user.settle()
+    assert facts_of(load_project(tmp_path / "p.mlsproj")) == facts_of(project)

@@ -12,7 +12,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message
 from mlstudio.gui.preload import preload
-from mlstudio.gui.state.sources import Shape, Source
+from mlstudio.gui.state.sources import ProjectFile, Shape, Source
 from mlstudio.gui.text import tr
 from mlstudio.gui.worker import Worker
 
@@ -134,8 +134,12 @@ class Document(QObject):
         self.changed.emit()  # Controls that showed the wish go back to the truth.
 
     def _adopt(self, version: _Version) -> None:
-        """Painted points exist nowhere else, so replacing them can be undone."""
-        if self._version and (self._version.painted or self._is_reshaping(version)):
+        """Painted points exist nowhere else, so replacing them can be undone.
+
+        Not to or from a project: it would come back without its runs, to be saved over them.
+        """
+        project = any(isinstance(source, ProjectFile) for source in (self.source, version.source))
+        if self._version and not project and (self._version.painted or self._is_reshaping(version)):
             gesture = None if self._version.painted else self
             self.undo_stack.push(
                 _Edit(tr("New table"), self._show, self._version, version, gesture)

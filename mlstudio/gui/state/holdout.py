@@ -20,9 +20,14 @@ class Holdout(QObject):
         super().__init__(document)
         self._document, self.setup = document, setup
         self.scheme = Scheme()
-        document.opened.connect(lambda: self.adopt(Scheme()))
         self._target: str | None = None
+        document.opened.connect(self._start_afresh)
         document.changed.connect(self._follow_target)
+
+    def _start_afresh(self) -> None:
+        """A project's scheme is adopted next, and must not be taken for the former target's."""
+        self._follow_target()
+        self.adopt(Scheme())
 
     def _follow_target(self) -> None:
         """A mapping of labels holds for one target only."""

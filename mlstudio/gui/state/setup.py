@@ -56,9 +56,12 @@ class Setup(QObject):
         return self._estimator(self.key)
 
     def estimators(self) -> tuple[Estimator, ...]:
-        """Every algorithm with settings of its own, and last the chosen one."""
-        others = [key for key, given in self._settings.items() if given and key != self.key]
-        return tuple(map(self._estimator, (*others, self.key)))
+        """Every algorithm with settings that the chosen one does not carry, and last that one."""
+        chosen = self.estimator()
+        spare = self._shared.keys() - chosen.changed_params().keys()
+        tried = [self._estimator(key) for key in self._settings if key != self.key]
+        others = (e for e in tried if self._settings[e.key] or spare & e.changed_params().keys())
+        return (*others, chosen)
 
     def _estimator(self, key: str) -> Estimator:
         """A classifier and its regressor share settings, as far as each takes them."""
@@ -75,10 +78,11 @@ class Setup(QObject):
             self.changed.emit()
 
     def adopt(self, estimator: Estimator) -> None:
-        """Take over an algorithm with all its settings."""
+        """Take over an algorithm with all its settings. Shared ones that it agrees with stay."""
         settings = estimator.changed_params()
         self._chosen = estimator.key
-        self._shared = {name: settings.pop(name) for name in SHARED if name in settings}
+        self._shared = {n: v for n, v in self._shared.items() if getattr(estimator, n, v) == v}
+        self._shared |= {name: settings.pop(name) for name in SHARED if name in settings}
         self._settings[estimator.key] = settings
         self.changed.emit()
 
