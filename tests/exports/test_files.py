@@ -4,6 +4,8 @@ import io
 import json
 import pickle
 import zipfile
+from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -13,6 +15,7 @@ import pytest
 import mlstudio
 from mlstudio.algorithms.catalog import ALGORITHMS
 from mlstudio.exports.table_file import write_rows
+from mlstudio.models.base import MODEL_TYPES
 from tests.exports.release import RELEASED
 from tests.support import mixed_frame, onnx_outputs
 
@@ -146,3 +149,20 @@ def test_text_that_a_spreadsheet_would_run_stays_text(tmp_path):
     assert back.columns == ["'=name", "n"]
     assert back["'=name"].to_list() == ["'=1+1", "'@SUM(A1)", "'-2+3", *cells[3:]]
     assert (tmp_path / "t.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+
+
+def test_the_manual_names_the_stored_fields_of_every_type_of_model():
+    manual = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
+    for name, kind in MODEL_TYPES.items():
+        stored = (f"`{f.name}`" for f in fields(kind) if f.metadata.get("stored", True))
+        assert f"| `{name}` | {', '.join(stored)} |" in manual
+
+
+def test_a_field_may_be_added_by_a_later_release(saved):
+    def change(document, _):
+        document["model"]["learned"]["later"] = 1
+        del document["model"]["finished"], document["settings"]["pairs"][0]
+
+    before = mlstudio.load(saved).predict(FRAME)
+    rewrite(saved, change)
+    assert mlstudio.load(saved).predict(FRAME).tolist() == before.tolist()
