@@ -36,7 +36,7 @@ def test_an_installed_copy_is_whole_and_runs_elsewhere(route, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     for name in ("mlstudio", "resources"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "setup.py", "README.md"):
         shutil.copy(ROOT / name, source)
     pip, offline = (
         (sys.executable, "-m", "pip"),

@@ -88,7 +88,7 @@ class Leaderboard:
     def summary(self) -> Message:
         if self.score is None:
             return msg("{how}.", how=self.method)
-        template = "{how}. The best of many is partly luck: expect {score} of taking the leader."
+        template = "{how}. The best of many is partly luck; without that, expect {score}."
         return msg(template, how=self.method, score=self.metric.text(self.score))
 
     def may_be_best(self, entry: Entry) -> bool:

@@ -122,7 +122,7 @@ def test_a_number_out_of_range_gets_one_sentence_and_changes_nothing(user):
     user.type(editor.box, "5")
     user.settle()
     assert not editor.problem.isVisible()
-    assert user.studio.model_tab.legend.accessibleName().count("cluster") == 5
+    assert user.studio.model_tab.legend.accessibleName().startswith("5 clusters")
 
 
 def test_an_unreadable_file_gets_one_sentence_and_the_open_table_stays(user, tmp_path):

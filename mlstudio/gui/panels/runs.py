@@ -9,9 +9,10 @@ from mlstudio.algorithms.catalog import KEYS
 from mlstudio.gui.state.history import History
 from mlstudio.gui.state.setup import Setup
 from mlstudio.gui.text import score_text, tooltip, tr, without_mnemonics
-from mlstudio.gui.widgets import STRETCH, button, row
+from mlstudio.gui.widgets import STRETCH, button, heading, row
 
 _GAP = 5
+_HEIGHT = 24
 _LONGEST_NAME = 20
 
 
@@ -24,8 +25,10 @@ class Runs(QWidget):
         self.chips: dict[str, QPushButton] = {
             key: button("", partial(self._restore, key), "chip") for key in KEYS
         }
-        self.setLayout(row(STRETCH, *self.chips.values(), spacing=_GAP))
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._title = heading(tr("Runs"))
+        self.setLayout(row(_GAP, self._title, *self.chips.values(), STRETCH, spacing=_GAP))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setFixedHeight(_HEIGHT)
         for chip in self.chips.values():
             chip.setCheckable(True)
             chip.hide()
@@ -36,8 +39,8 @@ class Runs(QWidget):
         self._history.restore(self._history.latest()[key])
 
     def _refresh(self) -> None:
-        latest, room, shown = self._history.latest(), self.width(), set()
-        for key, record in reversed(latest.items() if len(latest) > 1 else ()):
+        room, shown = self.width() - self._title.sizeHint().width() - 2 * _GAP, set()
+        for key, record in reversed(self._history.latest().items()):
             chip, estimator = self.chips[key], record.estimator
             name = " ".join(record.name.split())[:_LONGEST_NAME] or tr(estimator.title)
             text = f"{name}  {score_text(record.score, estimator.problem)}"
