@@ -118,9 +118,12 @@ class Menus(QObject):
     def _picture_entries(self, menu: QMenu) -> None:
         add, window = partial(self._add, menu), self._window
         pictures = menu.addMenu(tr("Save a pict&ure"))
-        pictures.aboutToShow.connect(
-            lambda: window.studio and window.studio.pictures.list_pictures(pictures)
-        )
+
+        def list_pictures() -> None:
+            if window.studio:
+                window.studio.pictures.list_pictures(pictures)
+
+        pictures.aboutToShow.connect(list_pictures)
         self._conditions.append((pictures.menuAction(), lambda _: True))
         add(tr("Cop&y the picture"), "Ctrl+Shift+C", lambda s: s.pictures.copy_foremost())
         add(tr("Save the training as a &GIF…"), "", lambda s: s.productions.save_gif(), _has_model)

@@ -109,6 +109,15 @@ def test_validation_rows_are_carried(file, folder, known):
     assert (recipe.validation == path) == known
 
 
+def test_validation_rows_are_read_as_the_training_rows_were(folder):
+    rows = "".join(f"{m}/{d}/2024,{'ab'[m > 6]}\n" for m in range(1, 13) for d in (1, 20))
+    (file := folder / "days.csv").write_text(f"day,y\n{rows}")
+    (path := folder / "checks.csv").write_text("day,y\n02/11/2024,a\n11/02/2024,b\n")
+    table, estimator = mlstudio.read_table(file), mlstudio.CARTClassifier(pruning="reduced-error")
+    validation = mlstudio.read_table(path, day_first=False)
+    assert reproduced(table, estimator, file, None, path, validation=validation).validation == path
+
+
 def test_rows_that_are_in_no_file_are_kept_in_one(folder):
     pasted = read_text("a\tb\tc\n1,5\tNA\tx\n2,5\tz\ty\n3,5\t007\tx\n0,5\tz\ty\n")
     for table, estimator in (
