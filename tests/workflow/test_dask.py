@@ -4,7 +4,6 @@ import json
 import socket
 import subprocess
 import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -88,25 +87,28 @@ def test_scores_equal_the_local_ones_and_the_rows_are_sent_once(cluster, monkeyp
 
 
 def test_cancelling_frees_the_workers(cluster):
-    task, stopped = Task(), threading.Event()
-    endless = mlstudio.GeneticFeatureSelector(n_generations=100_000, n_runs=200)
+    task = Task()
+    endless = mlstudio.MLPClassifier(
+        max_iter=10**8, n_iter_no_change=10**8, early_stopping=False, learning_rate="constant"
+    )
 
     def search():
         with pytest.raises(Cancelled), task.running():
-            mlstudio.tune(endless, X, Y, sweep="mutation_rate", scheduler=cluster.address)
-        stopped.set()
+            mlstudio.tune(endless, X, Y, sweep="alpha", scheduler=cluster.address)
 
     def busy():
-        return cluster.client.run(lambda dask_worker: len(dask_worker.active_keys)).values()
+        return cluster.client.run(lambda dask_worker: list(dask_worker.active_keys)).values()
 
     with ThreadPoolExecutor(1) as thread:
-        thread.submit(search)
+        searching = thread.submit(search)
         try:
-            wait_until(lambda: all(busy()))
-            time.sleep(0.3)
+            wait_until(lambda: all("trial" in str(keys) for keys in busy()))
+            running = list(busy())
+            time.sleep(1.5)
+            assert list(busy()) == running
         finally:
             task.cancel()
-    assert stopped.is_set()
+    searching.result()
     wait_until(lambda: not any(busy()) and not any(cluster.client.processing().values()))
 
 
