@@ -2,8 +2,8 @@
 
 import mlstudio
 from mlstudio.data.inputs import training_data
-from mlstudio.workflow.tree_outline import Outline
-from mlstudio.workflow.tree_working import TreeWorking
+from mlstudio.workflow.explain.tree_outline import Outline
+from mlstudio.workflow.explain.tree_working import TreeWorking
 
 BOOK_ORDER = ["脐部", "色泽", "根蒂", "敲声", "纹理", "触感", "好瓜"]
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from mlstudio.algorithms.base import Classifier, Estimator
 from mlstudio.algorithms.cart import CARTClassifier
-from mlstudio.algorithms.ensemble_base import (
+from mlstudio.algorithms.parts.ensemble_base import (
     Members,
     RunningScore,
     WithBase,
@@ -20,9 +20,9 @@ from mlstudio.algorithms.ensemble_base import (
     draw_seeds,
     member_count,
 )
-from mlstudio.algorithms.tree_base import depth_limit, identifier_notices
-from mlstudio.algorithms.tree_growing import CRITERIA, grow
-from mlstudio.algorithms.tree_sorting import SortedRows
+from mlstudio.algorithms.parts.tree_base import depth_limit, identifier_notices
+from mlstudio.algorithms.parts.tree_growing import CRITERIA, grow
+from mlstudio.algorithms.parts.tree_sorting import SortedRows
 from mlstudio.core.messages import msg
 from mlstudio.core.parameters import choice, number
 from mlstudio.core.steps import Step, Training

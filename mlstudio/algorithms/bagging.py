@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlstudio.algorithms.base import Classifier, Estimator, Regressor
-from mlstudio.algorithms.ensemble_base import (
+from mlstudio.algorithms.parts.ensemble_base import (
     EnsembleLearner,
     Members,
     RunningScore,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlstudio.algorithms.base import Classifier
-from mlstudio.algorithms.dependence import dependences
+from mlstudio.algorithms.parts.dependence import dependences
 from mlstudio.core.memory import require_memory
 from mlstudio.core.messages import msg
 from mlstudio.core.parameters import choice, number

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlstudio.algorithms import tree_pruning
 from mlstudio.algorithms.base import Classifier
 from mlstudio.algorithms.id3 import textbook_growth
-from mlstudio.algorithms.tree_base import (
+from mlstudio.algorithms.parts import tree_pruning
+from mlstudio.algorithms.parts.tree_base import (
     AUTOMATIC,
     PRUNINGS,
     ROW_ROUNDING,

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mlstudio.algorithms import tree_pruning
 from mlstudio.algorithms.base import Classifier, Regressor
-from mlstudio.algorithms.tree_base import (
+from mlstudio.algorithms.parts import tree_pruning
+from mlstudio.algorithms.parts.tree_base import (
     AUTOMATIC,
     PRUNINGS,
     ROW_ROUNDING,
@@ -17,7 +17,7 @@ from mlstudio.algorithms.tree_base import (
     pruning_choice,
     split_size,
 )
-from mlstudio.algorithms.tree_growing import CRITERIA
+from mlstudio.algorithms.parts.tree_growing import CRITERIA
 from mlstudio.core.parameters import choice
 from mlstudio.data.dataset import Dataset
 from mlstudio.kernels.tree_frontier import Growth

@@ -20,7 +20,7 @@ from mlstudio.algorithms.linear_svm import LinearSVC
 from mlstudio.algorithms.logistic import LogisticRegression
 from mlstudio.algorithms.lvq import LVQClassifier
 from mlstudio.algorithms.mlp import MLPClassifier, MLPRegressor
-from mlstudio.algorithms.nesting import INNER, Nesting
+from mlstudio.algorithms.parts.nesting import INNER, Nesting
 from mlstudio.algorithms.perceptron import Perceptron
 from mlstudio.algorithms.schapire import SchapireBoostClassifier
 from mlstudio.algorithms.svm import SVC

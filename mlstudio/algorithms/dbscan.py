@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from mlstudio.algorithms.base import Clusterer, scaling
-from mlstudio.algorithms.radius import USUAL_MIN_SAMPLES, core_distances, suggest
-from mlstudio.algorithms.sweeps import sweep
+from mlstudio.algorithms.parts.radius import USUAL_MIN_SAMPLES, core_distances, suggest
+from mlstudio.algorithms.parts.sweeps import sweep
 from mlstudio.core.messages import msg
 from mlstudio.core.parameters import choice, integer, number
 from mlstudio.core.steps import Step, Training, quietly

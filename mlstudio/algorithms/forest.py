@@ -11,10 +11,15 @@ from numpy.random import Generator
 from mlstudio.algorithms.bagging import Bagger, out_of_bag_flag, voting_choice
 from mlstudio.algorithms.base import Classifier, Regressor
 from mlstudio.algorithms.cart import binary_growth, impurity_choice
-from mlstudio.algorithms.ensemble_base import member_count
-from mlstudio.algorithms.tree_base import depth_limit, identifier_notices, leaf_size, split_size
-from mlstudio.algorithms.tree_growing import empty_frontier, empty_tree
-from mlstudio.algorithms.tree_sorting import SortedRows
+from mlstudio.algorithms.parts.ensemble_base import member_count
+from mlstudio.algorithms.parts.tree_base import (
+    depth_limit,
+    identifier_notices,
+    leaf_size,
+    split_size,
+)
+from mlstudio.algorithms.parts.tree_growing import empty_frontier, empty_tree
+from mlstudio.algorithms.parts.tree_sorting import SortedRows
 from mlstudio.core.memory import require_memory
 from mlstudio.core.messages import msg
 from mlstudio.core.parameters import choice, integer, number

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from mlstudio.algorithms import breeding
 from mlstudio.algorithms.base import Classifier, Estimator, Regressor, scaling
-from mlstudio.algorithms.evolution import Evolution
-from mlstudio.algorithms.fitness import Judge, Masks
 from mlstudio.algorithms.knn import KNeighborsClassifier, KNeighborsRegressor
-from mlstudio.algorithms.nesting import Nesting, Titles
+from mlstudio.algorithms.parts import breeding
+from mlstudio.algorithms.parts.evolution import Evolution
+from mlstudio.algorithms.parts.fitness import Judge, Masks
+from mlstudio.algorithms.parts.nesting import Nesting, Titles
 from mlstudio.core.memory import require_memory
 from mlstudio.core.messages import Message, msg
 from mlstudio.core.parameters import choice, integer, number

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlstudio.algorithms.base import Clusterer, scaling, too_few_points, too_few_rows
-from mlstudio.algorithms.linkage import merges_of
+from mlstudio.algorithms.parts.linkage import merges_of
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.parameters import choice, integer, number

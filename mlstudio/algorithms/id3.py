@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from mlstudio.algorithms.base import Classifier
-from mlstudio.algorithms.tree_base import ROW_ROUNDING, ClassTreeLearner
-from mlstudio.algorithms.tree_growing import CRITERIA
+from mlstudio.algorithms.parts.tree_base import ROW_ROUNDING, ClassTreeLearner
+from mlstudio.algorithms.parts.tree_growing import CRITERIA
 from mlstudio.core.parameters import choice
 from mlstudio.data.dataset import Dataset
 from mlstudio.kernels.tree_frontier import Growth

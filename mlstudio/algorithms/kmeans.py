@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from mlstudio.algorithms import seeding
 from mlstudio.algorithms.base import Clusterer, scaling, too_few_points, too_few_rows
+from mlstudio.algorithms.parts import seeding
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, msg
 from mlstudio.core.parameters import choice, integer, number

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from mlstudio.algorithms.base import Regressor, with_encoding
-from mlstudio.algorithms.descent import DESCENTS, Descending
-from mlstudio.algorithms.least_squares import LeastSquares
-from mlstudio.algorithms.linear_loss import LinearLoss, weights_and_bias
+from mlstudio.algorithms.parts.descent import DESCENTS, Descending
+from mlstudio.algorithms.parts.least_squares import LeastSquares
+from mlstudio.algorithms.parts.linear_loss import LinearLoss, weights_and_bias
 from mlstudio.core.parameters import choice, number
 from mlstudio.core.steps import Step, Training
 from mlstudio.data.dataset import Dataset

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from mlstudio.algorithms.base import scaling
-from mlstudio.algorithms.calibration import UNCALIBRATED, calibrated_linear
-from mlstudio.algorithms.class_weights import class_weights
-from mlstudio.algorithms.planes import Planes
-from mlstudio.algorithms.scored_base import LinearClassifier
-from mlstudio.algorithms.soft_margin import SoftMargin, penalty
+from mlstudio.algorithms.parts.calibration import UNCALIBRATED, calibrated_linear
+from mlstudio.algorithms.parts.class_weights import class_weights
+from mlstudio.algorithms.parts.planes import Planes
+from mlstudio.algorithms.parts.scored_base import LinearClassifier
+from mlstudio.algorithms.parts.soft_margin import SoftMargin, penalty
 from mlstudio.core.parameters import choice, integer, number
 from mlstudio.core.steps import Training
 from mlstudio.data.dataset import Dataset

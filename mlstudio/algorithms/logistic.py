@@ -7,12 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from mlstudio.algorithms.class_weights import HEAVIEST, LIGHTEST, class_weighting, class_weights
-from mlstudio.algorithms.descent import DESCENTS, MOST_STEPS, Descending
-from mlstudio.algorithms.linear_loss import LinearLoss, weights_and_bias
-from mlstudio.algorithms.moments import middle_of
-from mlstudio.algorithms.quasi_newton import minimise
-from mlstudio.algorithms.scored_base import LinearClassifier
+from mlstudio.algorithms.parts.class_weights import (
+    HEAVIEST,
+    LIGHTEST,
+    class_weighting,
+    class_weights,
+)
+from mlstudio.algorithms.parts.descent import DESCENTS, MOST_STEPS, Descending
+from mlstudio.algorithms.parts.linear_loss import LinearLoss, weights_and_bias
+from mlstudio.algorithms.parts.moments import middle_of
+from mlstudio.algorithms.parts.quasi_newton import minimise
+from mlstudio.algorithms.parts.scored_base import LinearClassifier
 from mlstudio.core.parameters import choice, number
 from mlstudio.core.steps import Training
 from mlstudio.data.dataset import Dataset

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from mlstudio.algorithms import seeding
 from mlstudio.algorithms.base import Classifier, scaling
-from mlstudio.algorithms.calibration import UNCALIBRATED, fit_sharpness
 from mlstudio.algorithms.kmeans import KMeans
+from mlstudio.algorithms.parts import seeding
+from mlstudio.algorithms.parts.calibration import UNCALIBRATED, fit_sharpness
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.parameters import choice, flag, integer, number

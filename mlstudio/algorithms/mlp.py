@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from mlstudio.algorithms.backpropagation import Examples, Learner
 from mlstudio.algorithms.base import Classifier, Estimator, Regressor, scaling
-from mlstudio.algorithms.network_search import Schedule, Search
+from mlstudio.algorithms.parts.backpropagation import Examples, Learner
+from mlstudio.algorithms.parts.network_search import Schedule, Search
 from mlstudio.core.errors import InputError
 from mlstudio.core.memory import require_memory
 from mlstudio.core.messages import Message, msg

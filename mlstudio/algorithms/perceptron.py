@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from mlstudio.algorithms.base import scaling
-from mlstudio.algorithms.calibration import UNCALIBRATED, fit_sharpness
-from mlstudio.algorithms.scored_base import LinearClassifier
+from mlstudio.algorithms.parts.calibration import UNCALIBRATED, fit_sharpness
+from mlstudio.algorithms.parts.scored_base import LinearClassifier
 from mlstudio.core.messages import Message, listing, msg
 from mlstudio.core.parameters import choice, flag, integer, number
 from mlstudio.core.steps import Step, Training

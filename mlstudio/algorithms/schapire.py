@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlstudio.algorithms.base import Classifier
-from mlstudio.algorithms.ensemble_base import Members, WithBase, base_choice, draw_seeds
+from mlstudio.algorithms.parts.ensemble_base import Members, WithBase, base_choice, draw_seeds
 from mlstudio.core.messages import Message, msg
 from mlstudio.core.parameters import integer, number
 from mlstudio.core.steps import Step, Training

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.random import Generator
 
 from mlstudio.algorithms.base import scaling
-from mlstudio.algorithms.calibration import (
+from mlstudio.algorithms.parts.calibration import (
     ROUGH,
     UNCALIBRATED,
     calibrated_linear,
     fit_sharpness,
     set_aside,
 )
-from mlstudio.algorithms.class_weights import class_weights
-from mlstudio.algorithms.pairs import Pairs
-from mlstudio.algorithms.planes import Planes
-from mlstudio.algorithms.smo import DualSolver
-from mlstudio.algorithms.soft_margin import SoftMargin, penalty
+from mlstudio.algorithms.parts.class_weights import class_weights
+from mlstudio.algorithms.parts.pairs import Pairs
+from mlstudio.algorithms.parts.planes import Planes
+from mlstudio.algorithms.parts.smo import DualSolver
+from mlstudio.algorithms.parts.soft_margin import SoftMargin, penalty
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import Message, msg
 from mlstudio.core.parameters import choice, integer, number

@@ -22,7 +22,7 @@ from mlstudio.cli.output import print_json, print_table, remark, say
 from mlstudio.core.messages import msg
 
 if TYPE_CHECKING:
-    from mlstudio.workflow.evaluation import Evaluation
+    from mlstudio.workflow.evaluate.evaluation import Evaluation
 
 _MOST_CLASSES_PRINTED = 20
 
@@ -56,10 +56,10 @@ def evaluate(
     from mlstudio.algorithms.catalog import algorithm_for, configured, default_key
     from mlstudio.cli.progress import followed
     from mlstudio.data.preparing import table_notices
-    from mlstudio.workflow.evaluation import evaluations
-    from mlstudio.workflow.importance import importances
-    from mlstudio.workflow.learning import learning_curves
-    from mlstudio.workflow.metrics import metric_named
+    from mlstudio.workflow.evaluate.evaluation import evaluations
+    from mlstudio.workflow.evaluate.importance import importances
+    from mlstudio.workflow.evaluate.learning import learning_curves
+    from mlstudio.workflow.evaluate.metrics import metric_named
 
     table = reading.read(file, target)
     kind = algorithm_for(algorithm or default_key(table.problem), table.problem)
@@ -90,7 +90,7 @@ def evaluate(
 
 
 def _print_scores(result: "Evaluation") -> None:
-    from mlstudio.workflow.metrics import METRICS
+    from mlstudio.workflow.evaluate.metrics import METRICS
 
     name, title = result.plan.data.target.name, result.estimator.title
     say(msg("{title} on '{name}'. {how}.", title=title, name=name, how=result.plan.description))

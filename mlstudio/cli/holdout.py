@@ -14,7 +14,7 @@ from mlstudio.core.messages import msg
 if TYPE_CHECKING:
     from mlstudio.data.schema import Problem
     from mlstudio.data.table import Table
-    from mlstudio.workflow.schemes import Plan, Scheme
+    from mlstudio.workflow.evaluate.schemes import Plan, Scheme
 
 _MOST_SUGGESTED = 12
 
@@ -49,7 +49,7 @@ class Holding:
     ] = None
 
     def scheme(self, seed: int | None = None, classes: tuple[str, ...] = ()) -> "Scheme":
-        from mlstudio.workflow.schemes import Scheme
+        from mlstudio.workflow.evaluate.schemes import Scheme
 
         return Scheme.of(
             folds=self.folds,
@@ -68,8 +68,8 @@ class Holding:
     ) -> "Plan":
         """A test file is read with the same options as the table."""
         from mlstudio.data.preparing import dataset_from
-        from mlstudio.workflow.planning import plan_for
-        from mlstudio.workflow.separate_test import UnmatchedLabels, strange_labels
+        from mlstudio.workflow.evaluate.planning import plan_for
+        from mlstudio.workflow.evaluate.separate_test import UnmatchedLabels, strange_labels
 
         scheme = self.scheme(seed, table.target.levels if table.target else ())
         test = replace(reading, ignore=None).read(self.test) if self.test else None

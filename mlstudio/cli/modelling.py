@@ -101,7 +101,7 @@ def predict(
     from mlstudio.data.new_rows import NewRows
     from mlstudio.exports.model_file import load
     from mlstudio.exports.table_file import format_of, write_batches
-    from mlstudio.workflow.predictions import predicted_batches
+    from mlstudio.workflow.predict.predictions import predicted_batches
 
     check_destination(out, [model, file])
     as_spelled = format_of(out) == ".csv"

@@ -22,7 +22,7 @@ from mlstudio.core.files import check_destination
 from mlstudio.core.messages import msg
 
 if TYPE_CHECKING:
-    from mlstudio.workflow.tuning import Tuning
+    from mlstudio.workflow.search.tuning import Tuning
 
 MetricName = Annotated[
     str | None, Option(metavar="NAME", help="What to rank by. Default: accuracy or r2.")
@@ -67,10 +67,10 @@ def tune(
     from mlstudio.cli.progress import followed
     from mlstudio.data.preparing import table_notices
     from mlstudio.exports.model_file import save
-    from mlstudio.workflow.metrics import metric_named
-    from mlstudio.workflow.search_space import Space
-    from mlstudio.workflow.searching import fitted_winner
-    from mlstudio.workflow.tuning import tunings
+    from mlstudio.workflow.evaluate.metrics import metric_named
+    from mlstudio.workflow.search.search_space import Space
+    from mlstudio.workflow.search.searching import fitted_winner
+    from mlstudio.workflow.search.tuning import tunings
 
     if out:
         check_destination(out, [file, *filter(None, [holding.test])])
@@ -112,10 +112,10 @@ def compare(
     """Try every suitable algorithm on the same folds, and say which differences are noise."""
     from mlstudio.cli.progress import followed
     from mlstudio.data.preparing import table_notices
-    from mlstudio.workflow.comparison import leaderboards
-    from mlstudio.workflow.metrics import metric_named
-    from mlstudio.workflow.race import duration
-    from mlstudio.workflow.searching import contestants
+    from mlstudio.workflow.evaluate.metrics import metric_named
+    from mlstudio.workflow.search.comparison import leaderboards
+    from mlstudio.workflow.search.race import duration
+    from mlstudio.workflow.search.searching import contestants
 
     table = reading.read(file, target)
     plan = holding.plan(table, reading, seed)
@@ -141,7 +141,7 @@ def _wanted(texts: list[str] | None) -> dict[str, str]:
 
 
 def _print_tuning(tuning: "Tuning") -> None:
-    from mlstudio.workflow.search_space import settings_text
+    from mlstudio.workflow.search.search_space import settings_text
 
     text = tuning.metric.text
     titles, rows = tuning.table()

@@ -12,8 +12,8 @@ from mlstudio.exports.model_file import newer_file
 from mlstudio.exports.stored_run import Models, StoredRecord, StoredRun, StoredSettings
 from mlstudio.exports.stored_table import StoredTable, cells_of, describe, rebuild
 from mlstudio.models.fitted import FittedModel
+from mlstudio.workflow.evaluate.schemes import Scheme
 from mlstudio.workflow.project import Project
-from mlstudio.workflow.schemes import Scheme
 
 FORMAT = "mlstudio project"
 VERSION = 1

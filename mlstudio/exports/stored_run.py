@@ -19,7 +19,7 @@ from mlstudio.kernels.arrays import Vector
 from mlstudio.models.fitted import FittedModel
 from mlstudio.workflow.headline import Curve, Headline
 from mlstudio.workflow.history import RunRecord
-from mlstudio.workflow.planes import NOTHING, PlaneChoice
+from mlstudio.workflow.picture.planes import NOTHING, PlaneChoice
 from mlstudio.workflow.project import ShownRun
 from mlstudio.workflow.run import Frame, Moment
 from mlstudio.workflow.stage import Staging, prepare

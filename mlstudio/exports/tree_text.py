@@ -13,7 +13,7 @@ from mlstudio.kernels.tree_nodes import FEATURE
 from mlstudio.models.fitted import FittedModel
 from mlstudio.models.tree import Tree
 from mlstudio.models.tree_rules import Condition, Rule, condition_of, rules_of
-from mlstudio.workflow.tree_wording import answer_text, rows_text
+from mlstudio.workflow.explain.tree_wording import answer_text, rows_text
 
 _MOST_NAMED = 12
 _LONGEST_LINE = 300

@@ -19,7 +19,7 @@ from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.worker import Worker
 from mlstudio.models.tree import Tree
-from mlstudio.workflow.cluster_report import with_clusters
+from mlstudio.workflow.explain.cluster_report import with_clusters
 
 
 class Saving(QObject):

@@ -4,7 +4,7 @@ import numpy as np
 
 from mlstudio.data.gallery import Sample
 from mlstudio.gui.state.sources import Shape
-from mlstudio.workflow.colours import SHADES, class_colour, number_colours
+from mlstudio.workflow.picture.colours import SHADES, class_colour, number_colours
 
 Dot = tuple[float, float, tuple[int, int, int]]
 """x and y from 0 to 1, and a colour."""

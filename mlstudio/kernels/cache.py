@@ -4,10 +4,12 @@ Numba notices a change only in a kernel's own file, and would silently run stale
 to a callee elsewhere. So each module's folder is named by a hash of all the sources it draws on.
 """
 
+import atexit
 import hashlib
 import os
 import platform
 import re
+import shutil
 import sys
 import tempfile
 from functools import cache
@@ -40,7 +42,8 @@ def root() -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        return Path(tempfile.mkdtemp(prefix="mlstudio-"))
+        folder = Path(tempfile.mkdtemp(prefix="mlstudio-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
 
 

@@ -146,5 +146,8 @@ def inner(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """An :func:`inner` function of a hot loop. It counts no references, so it cannot allocate."""
+    """An :func:`inner` function of a hot loop.
+
+    It counts no references, so it can neither allocate nor return a slice.
+    """
     return numba.njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS)(function)

@@ -17,10 +17,10 @@ from mlstudio.models.base import NOISE
 from mlstudio.models.fitted import FittedModel
 from mlstudio.models.scores import score_of
 from mlstudio.models.silhouette import clustered_silhouettes
-from mlstudio.workflow.folds import fit_fold, trivial_guess, trivial_outcome
-from mlstudio.workflow.metrics import Outcome
+from mlstudio.workflow.evaluate.folds import fit_fold, trivial_guess, trivial_outcome
+from mlstudio.workflow.evaluate.metrics import Outcome
+from mlstudio.workflow.evaluate.schemes import Plan, Scheme, splits
 from mlstudio.workflow.run import ROWS_FOR_CURVES, Frame, Run, score_on
-from mlstudio.workflow.schemes import Plan, Scheme, splits
 
 _POINTS_ON_A_CURVE = 60
 _ROWS_FOR_SILHOUETTE = 5000

@@ -8,7 +8,7 @@ from mlstudio.algorithms.base import Estimator
 from mlstudio.data.chosen import is_optimistic
 from mlstudio.data.table import Table
 from mlstudio.workflow.history import RunRecord, columns_of, has_same_cells
-from mlstudio.workflow.search_space import Space, setting, with_settings
+from mlstudio.workflow.search.search_space import Space, setting, with_settings
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

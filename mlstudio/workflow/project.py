@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from mlstudio.algorithms.base import Estimator
 from mlstudio.data.table import Table
+from mlstudio.workflow.evaluate.schemes import Scheme
 from mlstudio.workflow.headline import Headline
 from mlstudio.workflow.history import RunRecord
-from mlstudio.workflow.planes import PlaneChoice
+from mlstudio.workflow.picture.planes import PlaneChoice
 from mlstudio.workflow.run import Frame
-from mlstudio.workflow.schemes import Scheme
 from mlstudio.workflow.stage import Stage
 
 

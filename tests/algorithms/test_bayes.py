@@ -13,9 +13,9 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 import mlstudio
 from mlstudio import NaiveBayesClassifier
-from mlstudio.algorithms.dependence import dependences
+from mlstudio.algorithms.parts.dependence import dependences
 from mlstudio.data.inputs import rows_for, training_data
-from mlstudio.workflow.bayes_working import factor_of, prior_of, size_text
+from mlstudio.workflow.explain.bayes_working import factor_of, prior_of, size_text
 from tests.support import mixed_frame, onnx_outputs, real_split
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*say nearly the same:mlstudio.Notice")

@@ -24,7 +24,7 @@ from mlstudio.core.steps import finish
 from mlstudio.data.inputs import training_data
 from mlstudio.data.splitting import hold_out
 from mlstudio.models.scores import score_of
-from mlstudio.workflow.ensemble_working import EnsembleWorking
+from mlstudio.workflow.explain.ensemble_working import EnsembleWorking
 from tests.support import mixed_frame, onnx_outputs
 from tests.trees import book_table
 

@@ -9,9 +9,9 @@ from sklearn.pipeline import make_pipeline
 
 import mlstudio
 from mlstudio import GeneticFeatureSelector, GeneticRegressionSelector
-from mlstudio.algorithms import breeding
 from mlstudio.algorithms.catalog import configured
-from mlstudio.algorithms.fitness import Judge
+from mlstudio.algorithms.parts import breeding
+from mlstudio.algorithms.parts.fitness import Judge
 from mlstudio.cli.main import run
 from mlstudio.core.steps import finish
 from mlstudio.data.inputs import training_data

@@ -9,7 +9,8 @@ from sklearn.metrics import adjusted_rand_score
 
 import mlstudio
 from mlstudio import AgglomerativeClustering
-from mlstudio.algorithms import hierarchical, linkage
+from mlstudio.algorithms import hierarchical
+from mlstudio.algorithms.parts import linkage
 from mlstudio.core.steps import finish
 from mlstudio.data.inputs import training_data
 from mlstudio.kernels.matrix_merging import LINKAGES

@@ -11,7 +11,7 @@ import mlstudio
 from mlstudio import KNeighborsClassifier, KNeighborsRegressor
 from mlstudio.models.finder import Finder
 from mlstudio.models.kd_tree import build_tree
-from mlstudio.workflow.kd_cells import kd_cells, search_cells
+from mlstudio.workflow.explain.kd_cells import kd_cells, search_cells
 from tests.support import SHAPES, onnx_outputs, shape_rows, tied_rows
 
 SPANS = {"euclidean": "sqeuclidean", "manhattan": "cityblock"}

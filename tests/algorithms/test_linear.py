@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import mlstudio
 from mlstudio import LinearRegression, LogisticRegression
-from mlstudio.algorithms.descent import pace_of
+from mlstudio.algorithms.parts.descent import pace_of
 from mlstudio.core.steps import Step
 from mlstudio.data.inputs import training_data
 from tests.support import real_split

@@ -10,9 +10,9 @@ from sklearn import linear_model, neural_network
 
 import mlstudio
 from mlstudio import MLPClassifier, MLPRegressor, Perceptron
-from mlstudio.algorithms import backpropagation
 from mlstudio.algorithms.catalog import configured
-from mlstudio.algorithms.network_search import acceptance
+from mlstudio.algorithms.parts import backpropagation
+from mlstudio.algorithms.parts.network_search import acceptance
 from mlstudio.core.steps import Step
 from mlstudio.data.encoding import fit_encoding
 from mlstudio.data.inputs import training_data

@@ -29,7 +29,7 @@ def blobs(n_rows, n_columns, n_blobs, seed):
 
 
 def supervised(n_rows, n_columns, n_classes, seed):
-    """Training rows, their targets, test rows and theirs. With no classes, the target is a number."""
+    """Training rows, their targets, test rows and theirs. No classes means a numeric target."""
     from sklearn.datasets import make_classification, make_friedman1
 
     total = n_rows + min(n_rows, 20_000)

@@ -9,7 +9,7 @@ from mlstudio.data.new_rows import NewRows
 from mlstudio.data.options import ImportOptions
 from mlstudio.data.preparing import dataset_from
 from mlstudio.data.reading import read_like, read_text
-from mlstudio.workflow.predictions import predicted_batches
+from mlstudio.workflow.predict.predictions import predicted_batches
 
 HEADER = "amount,day,sex,rooms"
 ROWS = "".join(

@@ -11,12 +11,12 @@ from mlstudio.data.frames import table_from_columns
 from mlstudio.data.kinds import with_kind
 from mlstudio.data.preparing import table_notices
 from mlstudio.exports.project_file import VERSION, save_project
+from mlstudio.workflow.evaluate.schemes import Scheme
 from mlstudio.workflow.headline import assess
 from mlstudio.workflow.history import RunRecord, columns_of
-from mlstudio.workflow.planes import PlaneChoice
+from mlstudio.workflow.picture.planes import PlaneChoice
 from mlstudio.workflow.project import Project, ShownRun
 from mlstudio.workflow.run import Run
-from mlstudio.workflow.schemes import Scheme
 from mlstudio.workflow.stage import Staging, prepare
 from tests.support import mixed_frame
 

@@ -20,8 +20,8 @@ from mlstudio.data.kinds import with_kind
 from mlstudio.exports import recovery
 from mlstudio.exports.project_file import DOCUMENT, VERSION, load_project, save_project
 from mlstudio.exports.recovery import Shelf, recover
+from mlstudio.workflow.evaluate.schemes import Scheme
 from mlstudio.workflow.project import Project
-from mlstudio.workflow.schemes import Scheme
 from tests.exports.projects import edited_table, facts_of, full_project, keep_sample, project_of
 from tests.exports.release import RELEASED, SMALL
 from tests.exports.test_files import rewrite

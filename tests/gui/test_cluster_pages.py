@@ -13,8 +13,8 @@ from sklearn.metrics import adjusted_rand_score
 from mlstudio.algorithms import hierarchical
 from mlstudio.core.steps import Step
 from mlstudio.gui.explain.clusters.elbow_page import ElbowPage
-from mlstudio.workflow import marks
-from mlstudio.workflow.k_sweep import ElbowSweep
+from mlstudio.workflow.explain.k_sweep import ElbowSweep
+from mlstudio.workflow.picture import marks
 
 Key = Qt.Key
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from mlstudio.gui.data.cells import fitted
 from mlstudio.gui.theme import theme
-from mlstudio.workflow.colours import class_colour
+from mlstudio.workflow.picture.colours import class_colour
 from tests.gui.user import LEFT, PLAIN
 
 SHIFT, CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier

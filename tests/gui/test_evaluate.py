@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 
 from mlstudio.core.tasks import checkpoint
 from mlstudio.gui.theme import theme
-from mlstudio.workflow import evaluation
+from mlstudio.workflow.evaluate import evaluation
 
 
 @pytest.fixture

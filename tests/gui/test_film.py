@@ -14,7 +14,7 @@ from mlstudio.core.tasks import checkpoint
 from mlstudio.gui.state import viewer
 from mlstudio.models.prototypes import Prototypes
 from mlstudio.workflow import headline
-from mlstudio.workflow.planes import PlaneChoice
+from mlstudio.workflow.picture.planes import PlaneChoice
 
 
 @pytest.fixture

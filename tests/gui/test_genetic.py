@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from mlstudio.workflow.colours import class_colour
+from mlstudio.workflow.picture.colours import class_colour
 
 SIGNALS = {"<b>x</b>", "甲 & 乙"}
 

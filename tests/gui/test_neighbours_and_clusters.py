@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 from mlstudio.algorithms import hierarchical
 from mlstudio.gui.plots.legend import Legend
 from mlstudio.gui.plots.row_card import row_card
-from mlstudio.workflow.colours import class_colour
+from mlstudio.workflow.picture.colours import class_colour
 
 # The row at 2 is a border row that lies nearer to the second group's core.
 LINE = [0, 0.1, 0.2, 1, 2, 2.9, 3.7, 3.8, 3.9, 9]

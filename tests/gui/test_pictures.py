@@ -19,7 +19,7 @@ from mlstudio.gui.pictures.easel import settled_sketch
 from mlstudio.gui.pictures.sketch import pixels_of
 from mlstudio.gui.pictures.svg import draft_svg, finish_svg
 from mlstudio.gui.plots.chart import Chart, Line
-from mlstudio.workflow.colours import class_colour
+from mlstudio.workflow.picture.colours import class_colour
 
 CLASSES = "<b>x</b>", 'a "b"\nc', "=1+1", "R&D\x07"
 

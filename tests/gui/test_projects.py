@@ -13,8 +13,8 @@ from mlstudio.algorithms.catalog import ALGORITHMS
 from mlstudio.exports.project_file import load_project, save_project
 from mlstudio.gui.file_dialogs import recent_files
 from mlstudio.gui.window import MainWindow
-from mlstudio.workflow.planes import PlaneChoice
-from mlstudio.workflow.schemes import Scheme
+from mlstudio.workflow.evaluate.schemes import Scheme
+from mlstudio.workflow.picture.planes import PlaneChoice
 from tests.exports.projects import edited_table, facts_of, full_project, project_of
 from tests.gui.user import User
 

@@ -8,8 +8,8 @@ from PySide6.QtGui import QGuiApplication, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mlstudio.workflow import marks
-from mlstudio.workflow.tree_diagram import READABLE
+from mlstudio.workflow.explain.tree_diagram import READABLE
+from mlstudio.workflow.picture import marks
 from tests.gui.user import LEFT, PLAIN
 from tests.trees import BOOK_ORDER, book_table
 

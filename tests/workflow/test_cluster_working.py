@@ -11,20 +11,20 @@ from sklearn import metrics, model_selection, neighbors
 
 import mlstudio
 from mlstudio.data.table import Column, Table
-from mlstudio.workflow import k_sweep, merge_report
-from mlstudio.workflow.ballot_report import ballot_report
-from mlstudio.workflow.cluster_agreement import agreement_with, label_columns
-from mlstudio.workflow.cluster_report import (
+from mlstudio.workflow.explain import k_sweep, merge_report
+from mlstudio.workflow.explain.ballot_report import ballot_report
+from mlstudio.workflow.explain.cluster_agreement import agreement_with, label_columns
+from mlstudio.workflow.explain.cluster_report import (
     census_of,
     clusters_of,
     profiles_of,
     silhouettes_of,
     with_clusters,
 )
-from mlstudio.workflow.kd_plan import Plan
+from mlstudio.workflow.explain.kd_plan import Plan
+from mlstudio.workflow.explain.subject import Subject
 from mlstudio.workflow.run import Run
 from mlstudio.workflow.stage import Staging, prepare
-from mlstudio.workflow.subject import Subject
 
 
 def blobs(n_rows, n_groups=4, spread=0.5):

@@ -13,11 +13,11 @@ from distributed import Client
 
 import mlstudio
 from mlstudio.core.tasks import Cancelled, Task
-from mlstudio.workflow import dask_runner, trials
-from mlstudio.workflow.metrics import METRICS
-from mlstudio.workflow.scoring import plan_of
-from mlstudio.workflow.search_space import Space
-from mlstudio.workflow.tuning import tunings
+from mlstudio.workflow.evaluate.metrics import METRICS
+from mlstudio.workflow.evaluate.scoring import plan_of
+from mlstudio.workflow.search import dask_runner, trials
+from mlstudio.workflow.search.search_space import Space
+from mlstudio.workflow.search.tuning import tunings
 
 pytestmark = pytest.mark.filterwarnings("ignore::mlstudio.Notice")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

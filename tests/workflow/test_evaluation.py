@@ -14,12 +14,13 @@ from sklearn.linear_model import LinearRegression
 import mlstudio
 from mlstudio.core.tasks import Cancelled, Task, checkpoint
 from mlstudio.data.inputs import training_data
-from mlstudio.workflow import headline, schemes
-from mlstudio.workflow.arrivals import arrivals
-from mlstudio.workflow.folds import fit_fold
-from mlstudio.workflow.planning import plan_for
+from mlstudio.workflow import headline
+from mlstudio.workflow.evaluate import schemes
+from mlstudio.workflow.evaluate.arrivals import arrivals
+from mlstudio.workflow.evaluate.folds import fit_fold
+from mlstudio.workflow.evaluate.planning import plan_for
+from mlstudio.workflow.evaluate.schemes import Plan, Scheme
 from mlstudio.workflow.run import Run
-from mlstudio.workflow.schemes import Plan, Scheme
 
 pytestmark = pytest.mark.filterwarnings("ignore::mlstudio.Notice")
 TREE = mlstudio.CARTClassifier(max_depth=3)

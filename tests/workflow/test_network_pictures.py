@@ -7,10 +7,10 @@ from mlstudio import MLPClassifier, MLPRegressor, Perceptron
 from mlstudio.core.steps import finish
 from mlstudio.data.inputs import training_data
 from mlstudio.data.playground import generate
-from mlstudio.workflow.network_picture import NEGATIVE, POSITIVE, NetworkPicture, as_network
-from mlstudio.workflow.network_trials import best_of, compare, with_annealing, with_restarts
-from mlstudio.workflow.planes import TARGET, PlaneChoice
-from mlstudio.workflow.scene import Scene
+from mlstudio.workflow.explain.network_picture import NEGATIVE, POSITIVE, NetworkPicture, as_network
+from mlstudio.workflow.explain.network_trials import best_of, compare, with_annealing, with_restarts
+from mlstudio.workflow.picture.planes import TARGET, PlaneChoice
+from mlstudio.workflow.picture.scene import Scene
 from tests.support import mixed_frame
 
 ACROSS = PlaneChoice(0, 1)

@@ -7,14 +7,14 @@ from sklearn.decomposition import PCA
 import mlstudio
 from mlstudio.data.inputs import training_data
 from mlstudio.data.playground import SHAPES, generate
-from mlstudio.workflow import marks
-from mlstudio.workflow.colours import Paints, class_colour
-from mlstudio.workflow.field import fields
-from mlstudio.workflow.opening_plane import opening_choice
-from mlstudio.workflow.painter import Painter, Request
-from mlstudio.workflow.planes import PlaneChoice, plane_for
-from mlstudio.workflow.scene import Scene, judge
-from mlstudio.workflow.viewport import Viewport
+from mlstudio.workflow.picture import marks
+from mlstudio.workflow.picture.colours import Paints, class_colour
+from mlstudio.workflow.picture.field import fields
+from mlstudio.workflow.picture.opening_plane import opening_choice
+from mlstudio.workflow.picture.painter import Painter, Request
+from mlstudio.workflow.picture.planes import PlaneChoice, plane_for
+from mlstudio.workflow.picture.scene import Scene, judge
+from mlstudio.workflow.picture.viewport import Viewport
 from tests.support import mixed_frame
 
 VIEW = Viewport(-6, 6, -6, 6, 333, 250)

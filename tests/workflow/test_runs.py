@@ -12,7 +12,8 @@ from mlstudio.data.inputs import table_or_matrix, training_data
 from mlstudio.data.splitting import assign_folds
 from mlstudio.models.prototypes import Prototypes
 from mlstudio.models.scores import score_of
-from mlstudio.workflow import headline, run, schemes
+from mlstudio.workflow import headline, run
+from mlstudio.workflow.evaluate import schemes
 from mlstudio.workflow.run import Run
 from mlstudio.workflow.stage import Staging
 from mlstudio.workflow.take import Take

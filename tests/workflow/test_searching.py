@@ -15,15 +15,15 @@ from mlstudio.cli.main import run
 from mlstudio.core.steps import Step
 from mlstudio.core.tasks import checkpoint
 from mlstudio.data.inputs import training_data
+from mlstudio.workflow.evaluate.metrics import METRICS
+from mlstudio.workflow.evaluate.schemes import Plan, Scheme
 from mlstudio.workflow.history import RunRecord
-from mlstudio.workflow.metrics import METRICS
-from mlstudio.workflow.race import Race
-from mlstudio.workflow.schemes import Plan, Scheme
-from mlstudio.workflow.search_space import Space
-from mlstudio.workflow.side_by_side import drawable
+from mlstudio.workflow.picture.side_by_side import drawable
+from mlstudio.workflow.search.race import Race
+from mlstudio.workflow.search.search_space import Space
+from mlstudio.workflow.search.trials import Bench
+from mlstudio.workflow.search.tuning import tunings
 from mlstudio.workflow.stage import Staging, prepare
-from mlstudio.workflow.trials import Bench
-from mlstudio.workflow.tuning import tunings
 
 pytestmark = pytest.mark.filterwarnings("ignore::mlstudio.Notice")
 KNN = mlstudio.KNeighborsClassifier

@@ -7,12 +7,12 @@ import pytest
 import mlstudio
 from mlstudio import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from mlstudio.data.inputs import training_data
-from mlstudio.workflow.rule_book import RuleBook
-from mlstudio.workflow.tree_diagram import READABLE, Drafter, Folding, Lettering
-from mlstudio.workflow.tree_layout import GAP
-from mlstudio.workflow.tree_report import node_heading
-from mlstudio.workflow.tree_sheet import Sheet
-from mlstudio.workflow.tree_working import TreeWorking
+from mlstudio.workflow.explain.rule_book import RuleBook
+from mlstudio.workflow.explain.tree_diagram import READABLE, Drafter, Folding, Lettering
+from mlstudio.workflow.explain.tree_layout import GAP
+from mlstudio.workflow.explain.tree_report import node_heading
+from mlstudio.workflow.explain.tree_sheet import Sheet
+from mlstudio.workflow.explain.tree_working import TreeWorking
 from tests.support import mixed_frame
 
 ROOM = 520, 440

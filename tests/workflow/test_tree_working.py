@@ -8,8 +8,8 @@ from pytest import approx
 import mlstudio
 from mlstudio import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from mlstudio.data.inputs import training_data
-from mlstudio.workflow.tree_sizes import error_by_size
-from mlstudio.workflow.tree_working import Fate, TreeWorking
+from mlstudio.workflow.explain.tree_sizes import error_by_size
+from mlstudio.workflow.explain.tree_working import Fate, TreeWorking
 from tests.support import mixed_frame
 from tests.trees import BOOK_ORDER, book_table, node_at, working_on
 

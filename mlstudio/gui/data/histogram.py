@@ -15,7 +15,7 @@ from mlstudio.gui.data.words import cell_text, one_line
 from mlstudio.gui.text import date_text, tooltip, tr
 from mlstudio.gui.theme import theme
 from mlstudio.kernels.arrays import Vector
-from mlstudio.workflow.colours import class_colour
+from mlstudio.workflow.picture.colours import class_colour
 
 _LINE = 16
 _LEGEND = _LINE + 6

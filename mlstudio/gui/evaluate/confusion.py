@@ -19,7 +19,7 @@ from mlstudio.gui.text import date_text, tooltip, tr
 from mlstudio.gui.theme import theme
 from mlstudio.gui.widgets import Chooser, ShortLabel, button, column, label, row
 from mlstudio.kernels.arrays import Longs
-from mlstudio.workflow.evaluation import Evaluation
+from mlstudio.workflow.evaluate.evaluation import Evaluation
 
 _Role = Qt.ItemDataRole
 _TOP = QModelIndex()

@@ -13,10 +13,10 @@ from mlstudio.gui.state.document import Document
 from mlstudio.gui.text import say
 from mlstudio.gui.widgets import column, label
 from mlstudio.kernels.arrays import Longs
-from mlstudio.workflow import class_curves
-from mlstudio.workflow.colours import class_colour
-from mlstudio.workflow.evaluation import Evaluation
-from mlstudio.workflow.metrics import Outcome
+from mlstudio.workflow.evaluate import class_curves
+from mlstudio.workflow.evaluate.evaluation import Evaluation
+from mlstudio.workflow.evaluate.metrics import Outcome
+from mlstudio.workflow.picture.colours import class_colour
 
 GREY = (150, 158, 170)
 """For what chance or a baseline would give."""

@@ -33,7 +33,7 @@ from mlstudio.gui.widgets import (
     row,
 )
 from mlstudio.gui.worker import Worker
-from mlstudio.workflow.evaluation import Evaluation, evaluations
+from mlstudio.workflow.evaluate.evaluation import Evaluation, evaluations
 
 ViewType = type[View[Any]]
 VIEWS: tuple[ViewType, ...] = (

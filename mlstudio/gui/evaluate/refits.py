@@ -13,10 +13,10 @@ from mlstudio.gui.plots.chart import SECOND_COLOUR, Chart, Line
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.widgets import Chooser, ShortLabel, column, label, row
-from mlstudio.workflow.evaluation import Evaluation
-from mlstudio.workflow.importance import importances
-from mlstudio.workflow.learning import LearningCurve, learning_curves
-from mlstudio.workflow.metrics import Metric, metrics_for
+from mlstudio.workflow.evaluate.evaluation import Evaluation
+from mlstudio.workflow.evaluate.importance import importances
+from mlstudio.workflow.evaluate.learning import LearningCurve, learning_curves
+from mlstudio.workflow.evaluate.metrics import Metric, metrics_for
 
 R = TypeVar("R")
 

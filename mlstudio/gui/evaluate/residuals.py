@@ -12,8 +12,8 @@ from mlstudio.gui.plots.residual_plot import MEANING, AlongChooser, ResidualPlot
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.widgets import column, label, row
-from mlstudio.workflow.evaluation import Evaluation
-from mlstudio.workflow.residuals import Residuals, Scatter, residuals_from, scatter_of
+from mlstudio.workflow.evaluate.evaluation import Evaluation
+from mlstudio.workflow.explain.residuals import Residuals, Scatter, residuals_from, scatter_of
 
 _Result = tuple[Evaluation, Residuals, Scatter]
 

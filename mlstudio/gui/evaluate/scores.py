@@ -25,8 +25,8 @@ from mlstudio.gui.widgets import (
     scrolling,
     styled,
 )
-from mlstudio.workflow.evaluation import Evaluation
-from mlstudio.workflow.metrics import METRICS
+from mlstudio.workflow.evaluate.evaluation import Evaluation
+from mlstudio.workflow.evaluate.metrics import METRICS
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from mlstudio.data.schema import Problem
 from mlstudio.gui.state.document import Document
 from mlstudio.kernels.arrays import Longs
-from mlstudio.workflow.evaluation import Evaluation
+from mlstudio.workflow.evaluate.evaluation import Evaluation
 
 R = TypeVar("R")
 

@@ -11,7 +11,7 @@ from mlstudio.gui.explain.page import Context, Page
 from mlstudio.gui.plots.chart import Chart
 from mlstudio.gui.text import tr
 from mlstudio.gui.widgets import column, label, row
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.subject import Subject
 
 R = TypeVar("R")
 

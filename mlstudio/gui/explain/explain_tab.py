@@ -23,8 +23,8 @@ from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.widgets import STRETCH, button, column, follow_layout, frame, label, row
 from mlstudio.gui.worker import Worker
+from mlstudio.workflow.explain.subject import Subject
 from mlstudio.workflow.run import Frame
-from mlstudio.workflow.subject import Subject
 
 PageType = type[Page[Any]]
 

@@ -33,7 +33,7 @@ from mlstudio.gui.plots.chart import SECOND_COLOUR
 from mlstudio.gui.text import number_text, say, tooltip
 from mlstudio.gui.theme import theme
 from mlstudio.gui.widgets import swatch
-from mlstudio.workflow.colours import Colour
+from mlstudio.workflow.picture.colours import Colour
 
 Index = QModelIndex | QPersistentModelIndex
 Cell = str | Message | float | None

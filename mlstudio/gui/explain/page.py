@@ -13,7 +13,7 @@ from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.setup import Setup
 from mlstudio.gui.state.viewer import Viewer
 from mlstudio.models.base import Model
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.subject import Subject
 
 R = TypeVar("R")
 

@@ -15,9 +15,13 @@ from mlstudio.gui.text import tr
 from mlstudio.gui.widgets import ShortLabel, button, column, frame, label, row
 from mlstudio.models.base import Model
 from mlstudio.models.codebook import Codebook
-from mlstudio.workflow.colours import class_colour
-from mlstudio.workflow.prototype_report import MOST_ROWS_COUNTED, PrototypeReport, report_prototypes
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.prototype_report import (
+    MOST_ROWS_COUNTED,
+    PrototypeReport,
+    report_prototypes,
+)
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.picture.colours import class_colour
 
 Result = tuple[PrototypeReport, Figures, Figures]
 

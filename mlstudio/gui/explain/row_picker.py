@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSpinBox
 from mlstudio.gui.explain.page import Context
 from mlstudio.gui.text import tooltip, tr
 from mlstudio.kernels.arrays import Longs
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.subject import Subject
 
 
 def stage_rows(subject: Subject, training_rows: Longs) -> Longs:

@@ -17,7 +17,7 @@ from mlstudio.gui.state.sources import Shape
 from mlstudio.gui.state.viewer import Viewer
 from mlstudio.gui.text import tr
 from mlstudio.gui.widgets import Chooser, IconButton, row, swatch
-from mlstudio.workflow.colours import class_colour
+from mlstudio.workflow.picture.colours import class_colour
 
 Unit = tuple[float, float]
 

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from mlstudio.algorithms.base import Estimator
 from mlstudio.algorithms.genetic import GeneticFeatureSelector
-from mlstudio.algorithms.nesting import Nesting
+from mlstudio.algorithms.parts.nesting import Nesting
 from mlstudio.data.chosen import before_selection
 from mlstudio.data.table import Table
 from mlstudio.gui.state.document import Document

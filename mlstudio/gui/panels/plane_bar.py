@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 from mlstudio.gui.state.viewer import Viewer
 from mlstudio.gui.text import tr
 from mlstudio.gui.widgets import Chooser, frame, label, row
-from mlstudio.workflow.planes import NOTHING, TARGET, has_components
-from mlstudio.workflow.scene import Scene
+from mlstudio.workflow.picture.planes import NOTHING, TARGET, has_components
+from mlstudio.workflow.picture.scene import Scene
 
 
 class PlaneBar(QWidget):

@@ -32,8 +32,8 @@ from mlstudio.gui.widgets import (
     styled,
 )
 from mlstudio.gui.worker import Worker
-from mlstudio.workflow.schemes import MOST_FOLDS, MOST_REPEATS, Scheme
-from mlstudio.workflow.separate_test import read_test_file, strange_labels
+from mlstudio.workflow.evaluate.schemes import MOST_FOLDS, MOST_REPEATS, Scheme
+from mlstudio.workflow.evaluate.separate_test import read_test_file, strange_labels
 
 _METHODS = {
     "auto": "Automatic",

@@ -16,9 +16,9 @@ from mlstudio.gui.state.viewer import Viewer, theme_paints
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.widgets import ShortLabel, column, label
 from mlstudio.models.fitted import FittedModel
-from mlstudio.workflow.painter import Painter, Picture, Request
-from mlstudio.workflow.scene import Scene
-from mlstudio.workflow.viewport import Viewport
+from mlstudio.workflow.picture.painter import Painter, Picture, Request
+from mlstudio.workflow.picture.scene import Scene
+from mlstudio.workflow.picture.viewport import Viewport
 
 Pose = tuple[FittedModel | None, tuple[FittedModel, ...], str]
 """A model, those before it that leave trails, and a line to put above it."""

@@ -29,12 +29,12 @@ from mlstudio.gui.state.viewer import Viewer, earlier_models, scene_for
 from mlstudio.gui.text import number_text, say, tr
 from mlstudio.gui.worker import Worker
 from mlstudio.models.tree import Tree
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.explain.tree_diagram import Diagram, Folding, Lettering
+from mlstudio.workflow.explain.tree_inspection import Showing
+from mlstudio.workflow.picture.scene import Scene
 from mlstudio.workflow.project import ShownRun
 from mlstudio.workflow.run import Frame
-from mlstudio.workflow.scene import Scene
-from mlstudio.workflow.subject import Subject
-from mlstudio.workflow.tree_diagram import Diagram, Folding, Lettering
-from mlstudio.workflow.tree_inspection import Showing
 
 _POLL_MS = 50
 _CHART_SIZE = QSize(380, 230)

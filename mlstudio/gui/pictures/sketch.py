@@ -17,7 +17,7 @@ from mlstudio.gui.explain.trees.drawing import Drawing, Emphasis, Pose
 from mlstudio.gui.plots.axes import Plot
 from mlstudio.gui.theme import theme
 from mlstudio.kernels.arrays import Image
-from mlstudio.workflow.tree_diagram import Diagram
+from mlstudio.workflow.explain.tree_diagram import Diagram
 
 SHARP = 2
 """Pixels of a saved picture for each pixel of its layout."""

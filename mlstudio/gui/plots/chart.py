@@ -15,7 +15,7 @@ from mlstudio.data.schema import Feature
 from mlstudio.gui.plots.axes import Plot
 from mlstudio.gui.theme import theme
 from mlstudio.gui.widgets import ShortLabel, column, empty, label, row
-from mlstudio.workflow.colours import Colour
+from mlstudio.workflow.picture.colours import Colour
 
 SECOND_COLOUR = (224, 138, 0)
 """For held-out and validation figures, beside the accent."""

@@ -10,7 +10,7 @@ from mlstudio.gui.plots.chart import SECOND_COLOUR, Chart, Line
 from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.text import number_text, tr
 from mlstudio.gui.widgets import column
-from mlstudio.workflow.colours import Colour
+from mlstudio.workflow.picture.colours import Colour
 
 _LOWEST_R2 = -1
 

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QWidget
 from mlstudio.gui.state.viewer import Viewer
 from mlstudio.gui.text import number_text, tooltip, tr
 from mlstudio.gui.theme import theme
-from mlstudio.workflow import marks
-from mlstudio.workflow.colours import Colour, Paints, class_colour, number_colours
-from mlstudio.workflow.painter import Picture
+from mlstudio.workflow.picture import marks
+from mlstudio.workflow.picture.colours import Colour, Paints, class_colour, number_colours
+from mlstudio.workflow.picture.painter import Picture
 
 _GLYPH = 17
 _RAMP = 90

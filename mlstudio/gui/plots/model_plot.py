@@ -18,9 +18,9 @@ from mlstudio.gui.state.sources import Shape
 from mlstudio.gui.state.viewer import Viewer
 from mlstudio.gui.text import tr
 from mlstudio.gui.theme import theme
-from mlstudio.workflow.colours import class_colour
-from mlstudio.workflow.painter import Picture
-from mlstudio.workflow.viewport import Viewport
+from mlstudio.workflow.picture.colours import class_colour
+from mlstudio.workflow.picture.painter import Picture
+from mlstudio.workflow.picture.viewport import Viewport
 
 _PAN_KEYS = {
     Qt.Key.Key_Left: (-1, 0),

@@ -9,8 +9,8 @@ from mlstudio.gui.plots.axes import Plot
 from mlstudio.gui.state.viewer import Viewer
 from mlstudio.gui.theme import theme
 from mlstudio.gui.worker import Worker
-from mlstudio.workflow.neighbourhood import Neighbourhood, has_neighbours, neighbourhood
-from mlstudio.workflow.painter import Picture
+from mlstudio.workflow.explain.neighbourhood import Neighbourhood, has_neighbours, neighbourhood
+from mlstudio.workflow.picture.painter import Picture
 
 
 class NeighbourLines:

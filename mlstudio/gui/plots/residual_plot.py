@@ -14,7 +14,7 @@ from mlstudio.gui.plots.chart import SECOND_COLOUR
 from mlstudio.gui.text import tr
 from mlstudio.gui.theme import theme
 from mlstudio.gui.widgets import Chooser
-from mlstudio.workflow.residuals import Scatter
+from mlstudio.workflow.explain.residuals import Scatter
 
 MEANING = msg(
     "A good fit leaves a level, even band. A bend in the orange line of local means is a "

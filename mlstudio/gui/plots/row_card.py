@@ -7,7 +7,7 @@ from mlstudio.data.schema import Feature, Target
 from mlstudio.gui.text import date_text, number_text, tr
 from mlstudio.gui.theme import theme
 from mlstudio.models.base import NOISE
-from mlstudio.workflow.painter import Picture
+from mlstudio.workflow.picture.painter import Picture
 
 _MOST_FEATURES = 12
 _LONGEST_TEXT = 60

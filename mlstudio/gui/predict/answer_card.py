@@ -6,8 +6,8 @@ from mlstudio.gui.explain.figures import Figures, FigureTable
 from mlstudio.gui.text import number_text, tr
 from mlstudio.gui.widgets import STRETCH, ShortLabel, column, label, restyle, styled
 from mlstudio.models.base import NOISE
-from mlstudio.workflow.colours import class_colour
-from mlstudio.workflow.what_if import Answer
+from mlstudio.workflow.picture.colours import class_colour
+from mlstudio.workflow.predict.what_if import Answer
 
 _LONGEST_LARGE_TEXT = 11
 

@@ -13,7 +13,7 @@ from mlstudio.gui.state.sources import Import
 from mlstudio.gui.text import tr
 from mlstudio.gui.worker import Worker
 from mlstudio.models.fitted import FittedModel
-from mlstudio.workflow.predicted_table import HeldRows, PredictedTable, predicted_table
+from mlstudio.workflow.predict.predicted_table import HeldRows, PredictedTable, predicted_table
 
 
 class Predictor(QObject):

@@ -24,7 +24,7 @@ from mlstudio.gui.widgets import (
     scrolling,
 )
 from mlstudio.kernels.arrays import Vector
-from mlstudio.workflow.what_if import Blank, Span, typed_value
+from mlstudio.workflow.predict.what_if import Blank, Span, typed_value
 
 _MOST_FIELDS = 30
 _NOTCHES = 200

@@ -16,9 +16,9 @@ from mlstudio.gui.theme import theme
 from mlstudio.gui.widgets import ShortLabel, column, styled
 from mlstudio.kernels.arrays import Vector
 from mlstudio.models.base import NOISE
-from mlstudio.workflow.colours import MOST_COLOURS, class_colour
-from mlstudio.workflow.scene import Scene, Spotlight
-from mlstudio.workflow.what_if import Answer, cut_alike
+from mlstudio.workflow.picture.colours import MOST_COLOURS, class_colour
+from mlstudio.workflow.picture.scene import Scene, Spotlight
+from mlstudio.workflow.predict.what_if import Answer, cut_alike
 
 
 class RowPlot(QFrame):

@@ -15,8 +15,8 @@ from mlstudio.gui.widgets import STRETCH, IconButton, column, frame, heading, ro
 from mlstudio.gui.worker import Worker
 from mlstudio.kernels.arrays import Vector
 from mlstudio.models.fitted import FittedModel
-from mlstudio.workflow.planes import Plane
-from mlstudio.workflow.what_if import Answer, Blank, answer_for, blank_for, carried, moved
+from mlstudio.workflow.picture.planes import Plane
+from mlstudio.workflow.predict.what_if import Answer, Blank, answer_for, blank_for, carried, moved
 
 _FORM_WIDTH, _ANSWER_WIDTH = 262, 232
 

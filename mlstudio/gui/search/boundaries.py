@@ -21,8 +21,8 @@ from mlstudio.gui.widgets import Chooser, ShortLabel, column, frame, row
 from mlstudio.gui.worker import Worker
 from mlstudio.kernels.arrays import Longs
 from mlstudio.models.fitted import FittedModel
-from mlstudio.workflow.scene import Scene, Spotlight
-from mlstudio.workflow.side_by_side import drawable
+from mlstudio.workflow.picture.scene import Scene, Spotlight
+from mlstudio.workflow.picture.side_by_side import drawable
 from mlstudio.workflow.stage import Stage
 
 

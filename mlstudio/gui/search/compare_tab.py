@@ -19,16 +19,16 @@ from mlstudio.gui.state.trainer import Trainer
 from mlstudio.gui.state.viewer import Viewer
 from mlstudio.gui.text import say, score_text, tr
 from mlstudio.gui.widgets import STRETCH, button, column, follow_layout, frame, label, row
-from mlstudio.workflow.comparison import (
+from mlstudio.workflow.hindsight import Hindsight
+from mlstudio.workflow.history import columns_of, seeded
+from mlstudio.workflow.search.comparison import (
     BUDGET_SECONDS,
     Entry,
     Leaderboard,
     all_algorithms,
     leaderboards,
 )
-from mlstudio.workflow.hindsight import Hindsight
-from mlstudio.workflow.history import columns_of, seeded
-from mlstudio.workflow.search_space import changes_text
+from mlstudio.workflow.search.search_space import changes_text
 
 LEADERBOARD, HISTORY, SIDE_BY_SIDE = range(3)
 _VIEWS = ("Leaderboard", "Run history", "Side by side")

@@ -10,8 +10,8 @@ from mlstudio.gui.state.history import History
 from mlstudio.gui.text import score_text, tr
 from mlstudio.gui.widgets import STRETCH, button, column, row
 from mlstudio.workflow.history import RunRecord
-from mlstudio.workflow.race import duration
-from mlstudio.workflow.search_space import changes_text
+from mlstudio.workflow.search.race import duration
+from mlstudio.workflow.search.search_space import changes_text
 
 _LONGEST_NAME = 80
 

@@ -10,8 +10,8 @@ from mlstudio.gui.explain.figures import Figures
 from mlstudio.gui.search.controls import Listing
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.widgets import Chooser, column, label, row
-from mlstudio.workflow.comparison import Entry, Leaderboard
-from mlstudio.workflow.race import duration
+from mlstudio.workflow.search.comparison import Entry, Leaderboard
+from mlstudio.workflow.search.race import duration
 
 _NAME, _SCORE, _SPREAD, _TIME, _VERDICT = range(5)
 _NOTICES_SHOWN = 2

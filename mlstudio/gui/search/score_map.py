@@ -11,8 +11,8 @@ from mlstudio.gui.plots.chart import SECOND_COLOUR
 from mlstudio.gui.search.space_form import title_of
 from mlstudio.gui.text import tr
 from mlstudio.gui.theme import DARK, LIGHT, theme
-from mlstudio.workflow.search_space import settings_text, value_text
-from mlstudio.workflow.tuning import Tuning
+from mlstudio.workflow.search.search_space import settings_text, value_text
+from mlstudio.workflow.search.tuning import Tuning
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _LEFT, _BELOW, _LINE = 96, 38, 16

@@ -25,7 +25,7 @@ from mlstudio.gui.widgets import (
     row,
 )
 from mlstudio.gui.worker import Worker
-from mlstudio.workflow.metrics import Metric, metrics_for
+from mlstudio.workflow.evaluate.metrics import Metric, metrics_for
 
 R = TypeVar("R")
 

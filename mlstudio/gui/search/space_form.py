@@ -7,14 +7,14 @@ from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QLineEdit, QListView, QWidget
 
 from mlstudio.algorithms.base import Estimator
-from mlstudio.algorithms.nesting import INNER
+from mlstudio.algorithms.parts.nesting import INNER
 from mlstudio.core.errors import InputError
 from mlstudio.core.messages import msg
 from mlstudio.core.parameters import Number, Parameter, Sizes
 from mlstudio.gui.search.controls import counter
 from mlstudio.gui.text import tooltip, tr
 from mlstudio.gui.widgets import Chooser, column, frame, label, row
-from mlstudio.workflow.search_space import (
+from mlstudio.workflow.search.search_space import (
     POINTS,
     TRIALS,
     Dimension,

@@ -30,10 +30,10 @@ from mlstudio.gui.widgets import (
     row,
     scrolling,
 )
+from mlstudio.workflow.evaluate.metrics import metric_named
 from mlstudio.workflow.hindsight import Hindsight, inherited
-from mlstudio.workflow.metrics import metric_named
-from mlstudio.workflow.search_space import settings_text, value_text
-from mlstudio.workflow.tuning import Tuning, tunings
+from mlstudio.workflow.search.search_space import settings_text, value_text
+from mlstudio.workflow.search.tuning import Tuning, tunings
 
 _SPREAD_COLOUR = (170, 178, 192)
 _MARGIN = (14, 10, 14, 12)

@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, Signal
 
 from mlstudio.gui.state.document import Document
 from mlstudio.gui.state.setup import Setup
-from mlstudio.workflow.planning import plan_for
-from mlstudio.workflow.schemes import Plan, Scheme
+from mlstudio.workflow.evaluate.planning import plan_for
+from mlstudio.workflow.evaluate.schemes import Plan, Scheme
 
 
 class Holdout(QObject):

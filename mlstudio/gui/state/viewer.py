@@ -14,14 +14,14 @@ from mlstudio.gui.theme import theme
 from mlstudio.gui.worker import Worker
 from mlstudio.kernels.arrays import Longs
 from mlstudio.models.fitted import FittedModel
-from mlstudio.workflow.colours import Colour, Paints
-from mlstudio.workflow.opening_plane import opening_choice
-from mlstudio.workflow.painter import Painter, Picture, Request
-from mlstudio.workflow.planes import PlaneChoice
+from mlstudio.workflow.picture.colours import Colour, Paints
+from mlstudio.workflow.picture.opening_plane import opening_choice
+from mlstudio.workflow.picture.painter import Painter, Picture, Request
+from mlstudio.workflow.picture.planes import PlaneChoice
+from mlstudio.workflow.picture.scene import Scene, Spotlight
+from mlstudio.workflow.picture.viewport import Viewport
 from mlstudio.workflow.run import Frame
-from mlstudio.workflow.scene import Scene, Spotlight
 from mlstudio.workflow.stage import Stage
-from mlstudio.workflow.viewport import Viewport
 
 _LONGEST_TRAIL = 60
 

@@ -22,7 +22,7 @@ def over_scikit_learn(algorithm, X, y, test_X, test_y):
     from sklearn.neighbors import KNeighborsClassifier
 
     from mlstudio import GeneticFeatureSelector
-    from mlstudio.algorithms.fitness import Judge
+    from mlstudio.algorithms.parts.fitness import Judge
 
     class TheirJudge(Judge):
         def count(self, masks):

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 
 from mlstudio.algorithms.base import Estimator
-from mlstudio.algorithms.dependence import STRONG, Dependence, dependences
+from mlstudio.algorithms.parts.dependence import STRONG, Dependence, dependences
 from mlstudio.core.messages import msg
 from mlstudio.data.dataset import Dataset
 from mlstudio.gui.explain.figures import Figures, FigureTable
@@ -16,8 +16,8 @@ from mlstudio.gui.text import tooltip, tr, without_mnemonics
 from mlstudio.gui.widgets import STRETCH, button, column, label, row
 from mlstudio.models.base import Model
 from mlstudio.models.bayes import NaiveBayes
-from mlstudio.workflow.planes import PlaneChoice
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.picture.planes import PlaneChoice
 
 _MOST_ROWS = 5000
 _MOST_FEATURES = 200

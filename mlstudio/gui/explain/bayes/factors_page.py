@@ -19,9 +19,9 @@ from mlstudio.gui.text import tr
 from mlstudio.gui.widgets import ShortLabel, column, frame, label, row
 from mlstudio.models.base import Model
 from mlstudio.models.bayes import NaiveBayes
-from mlstudio.workflow.bayes_working import Factor, factor_of, prior_of, size_text
-from mlstudio.workflow.colours import class_colour
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.bayes_working import Factor, factor_of, prior_of, size_text
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.picture.colours import class_colour
 
 _MOST_CLASSES = 8
 _MOST_LISTED = 2000

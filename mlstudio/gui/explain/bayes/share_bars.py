@@ -10,7 +10,7 @@ from mlstudio.data.schema import Feature
 from mlstudio.gui.plots.axes import Plot
 from mlstudio.gui.text import tr
 from mlstudio.kernels.arrays import Matrix
-from mlstudio.workflow.colours import Colour
+from mlstudio.workflow.picture.colours import Colour
 
 _GROUP_WIDTH = 0.75
 

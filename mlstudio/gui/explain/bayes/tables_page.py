@@ -19,14 +19,14 @@ from mlstudio.gui.widgets import Chooser, ShortLabel, column, frame, label, row
 from mlstudio.kernels.arrays import Matrix
 from mlstudio.models.base import Model
 from mlstudio.models.bayes import NaiveBayes
-from mlstudio.workflow.bayes_working import (
+from mlstudio.workflow.explain.bayes_working import (
     category_factors,
     density_curves,
     normals_of,
     prior_of,
 )
-from mlstudio.workflow.colours import class_colour
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.picture.colours import class_colour
 
 _MOST_CHOICES = 2000
 _MOST_CELLS = 4000

@@ -3,7 +3,7 @@
 from mlstudio.data.schema import Feature
 from mlstudio.gui.plots.row_card import value_text
 from mlstudio.gui.text import number_text, tr
-from mlstudio.workflow.bayes_working import Factor, size_text
+from mlstudio.workflow.explain.bayes_working import Factor, size_text
 
 _DAY = 86_400
 

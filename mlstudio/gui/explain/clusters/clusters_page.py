@@ -16,8 +16,8 @@ from mlstudio.gui.explain.page import Context, Page
 from mlstudio.gui.text import say, tooltip, tr
 from mlstudio.gui.widgets import Chooser, ShortLabel, button, column, frame, label, row
 from mlstudio.models.base import Model
-from mlstudio.workflow.cluster_agreement import Agreement, agreement_with, label_columns
-from mlstudio.workflow.cluster_report import (
+from mlstudio.workflow.explain.cluster_agreement import Agreement, agreement_with, label_columns
+from mlstudio.workflow.explain.cluster_report import (
     MOST_CLUSTERS,
     MOST_FEATURES,
     Census,
@@ -27,8 +27,8 @@ from mlstudio.workflow.cluster_report import (
     profiles_of,
     silhouettes_of,
 )
-from mlstudio.workflow.scene import Spotlight
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.picture.scene import Spotlight
 
 _MOST_LINES = 7
 """Of the table of sizes, before it scrolls."""

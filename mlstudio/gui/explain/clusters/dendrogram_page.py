@@ -17,7 +17,7 @@ from mlstudio.gui.widgets import Chooser, ShortLabel, column, label, row
 from mlstudio.gui.worker import Worker
 from mlstudio.models.base import Model
 from mlstudio.models.hierarchy import Hierarchy
-from mlstudio.workflow.merge_report import (
+from mlstudio.workflow.explain.merge_report import (
     Dendrogram,
     dendrogram,
     group_names,
@@ -25,9 +25,9 @@ from mlstudio.workflow.merge_report import (
     last_merges,
     rows_merged,
 )
-from mlstudio.workflow.scene import Spotlight
-from mlstudio.workflow.subject import Subject
-from mlstudio.workflow.tree_report import decimals_for
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.explain.tree_report import decimals_for
+from mlstudio.workflow.picture.scene import Spotlight
 
 _DETAILS = (30, 100, 300, 1000)
 """How many leaves can be drawn."""

@@ -8,8 +8,8 @@ import numpy as np
 from mlstudio.gui.plots.axes import Plot
 from mlstudio.gui.text import tr
 from mlstudio.gui.theme import theme
-from mlstudio.workflow.colours import class_colour, cluster_colours
-from mlstudio.workflow.merge_report import ABOVE_THE_CUT, Dendrogram
+from mlstudio.workflow.explain.merge_report import ABOVE_THE_CUT, Dendrogram
+from mlstudio.workflow.picture.colours import class_colour, cluster_colours
 
 _LINE_HEIGHT = 12
 _LONGEST_NAME = 18

@@ -10,9 +10,9 @@ from mlstudio.gui.explain.page import Context
 from mlstudio.gui.plots.chart import SECOND_COLOUR, Chart, Line
 from mlstudio.gui.text import tr
 from mlstudio.models.base import Model
-from mlstudio.workflow.k_sweep import Elbow, ElbowSweep
-from mlstudio.workflow.subject import Subject
-from mlstudio.workflow.tree_report import decimals_for
+from mlstudio.workflow.explain.k_sweep import Elbow, ElbowSweep
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.explain.tree_report import decimals_for
 
 
 class ElbowPage(ChooseKPage[Elbow]):

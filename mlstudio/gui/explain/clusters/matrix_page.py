@@ -14,16 +14,16 @@ from mlstudio.gui.text import tr
 from mlstudio.gui.widgets import STRETCH, IconButton, column, label, row
 from mlstudio.models.base import Model
 from mlstudio.models.hierarchy import Hierarchy
-from mlstudio.workflow.colours import MOST_COLOURS, class_colour
-from mlstudio.workflow.merge_report import (
+from mlstudio.workflow.explain.merge_report import (
     ROWS_FOR_A_MATRIX,
     MergeMatrix,
     hierarchy_of,
     merge_matrix,
 )
-from mlstudio.workflow.scene import Spotlight
-from mlstudio.workflow.subject import Subject
-from mlstudio.workflow.tree_report import decimals_for
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.explain.tree_report import decimals_for
+from mlstudio.workflow.picture.colours import MOST_COLOURS, class_colour
+from mlstudio.workflow.picture.scene import Spotlight
 
 _GROUPS_THAT_FIT = 6
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlstudio.algorithms.base import Estimator
 from mlstudio.algorithms.dbscan import DBSCAN, KDistances
-from mlstudio.algorithms.radius import USUAL_MIN_SAMPLES
+from mlstudio.algorithms.parts.radius import USUAL_MIN_SAMPLES
 from mlstudio.gui.explain.clusters.level import Level
 from mlstudio.gui.explain.page import Context, Page
 from mlstudio.gui.plots.chart import Chart, Line
@@ -15,7 +15,7 @@ from mlstudio.gui.text import tr
 from mlstudio.gui.widgets import button, column, label, row
 from mlstudio.models.base import NOISE, Model
 from mlstudio.models.density import Density
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.subject import Subject
 
 _STEP = 1.04
 _SMALLEST_SHARE = 0.002

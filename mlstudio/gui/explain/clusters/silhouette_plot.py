@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QGraphicsPolygonItem
 from mlstudio.gui.plots.axes import Plot
 from mlstudio.gui.text import tr
 from mlstudio.gui.theme import theme
-from mlstudio.workflow.cluster_report import Silhouettes
-from mlstudio.workflow.colours import MOST_COLOURS, class_colour
+from mlstudio.workflow.explain.cluster_report import Silhouettes
+from mlstudio.workflow.picture.colours import MOST_COLOURS, class_colour
 
 _MOST_STEPS = 150
 _GAPS = 0.12

@@ -8,10 +8,10 @@ from mlstudio.core.messages import Message, msg
 from mlstudio.gui.explain.figures import Cell, Figures
 from mlstudio.gui.text import date_text
 from mlstudio.models.base import NOISE
-from mlstudio.workflow.cluster_agreement import Agreement
-from mlstudio.workflow.cluster_report import Census, Profile, Silhouettes
-from mlstudio.workflow.colours import MOST_COLOURS, Colour, class_colour
-from mlstudio.workflow.tree_report import decimals_for
+from mlstudio.workflow.explain.cluster_agreement import Agreement
+from mlstudio.workflow.explain.cluster_report import Census, Profile, Silhouettes
+from mlstudio.workflow.explain.tree_report import decimals_for
+from mlstudio.workflow.picture.colours import MOST_COLOURS, Colour, class_colour
 
 _COLUMNS_THAT_FIT = 4
 _FULL_TINT = {False: 1.5, True: 0.6}

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from mlstudio.gui.plots.chart import SECOND_COLOUR
 from mlstudio.gui.text import tooltip, tr
 from mlstudio.gui.theme import theme
-from mlstudio.workflow.search_report import Population
+from mlstudio.workflow.search.search_report import Population
 
 _LEFT, _GAP, _BAR, _FIGURE = 24, 12, 64, 38
 _LINE = 14

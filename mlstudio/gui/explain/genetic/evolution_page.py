@@ -19,8 +19,8 @@ from mlstudio.gui.text import number_text, say, tooltip, tr
 from mlstudio.gui.widgets import Chooser, ShortLabel, button, column, frame, label, row
 from mlstudio.models.base import Model
 from mlstudio.models.selection import Selection
-from mlstudio.workflow.search_report import SearchReport, report_search
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.search.search_report import SearchReport, report_search
 
 _RANKING_WIDTH = 296
 

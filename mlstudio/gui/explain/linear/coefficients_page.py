@@ -18,8 +18,8 @@ from mlstudio.gui.text import number_text, say, tr
 from mlstudio.gui.widgets import ShortLabel, column, frame, label, row
 from mlstudio.models.base import Model
 from mlstudio.models.linear import LinearFunction
-from mlstudio.workflow.coefficients import Equation, equation_of, is_linear, sides_of
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.coefficients import Equation, equation_of, is_linear, sides_of
+from mlstudio.workflow.explain.subject import Subject
 
 _MOST_TERMS = 5
 _MOST_LISTED = 2000

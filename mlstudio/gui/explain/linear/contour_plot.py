@@ -10,7 +10,7 @@ from mlstudio.gui.plots.chart import SECOND_COLOUR
 from mlstudio.gui.text import tr
 from mlstudio.gui.theme import theme
 from mlstudio.kernels.arrays import Matrix
-from mlstudio.workflow.loss_landscape import BANDS, Contours
+from mlstudio.workflow.explain.loss_landscape import BANDS, Contours
 
 _FURTHEST = 50
 """In pictures. Qt cannot draw to points much further out."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from mlstudio.algorithms.base import Estimator
-from mlstudio.algorithms.descent import DESCENTS, Descending, is_diverging
+from mlstudio.algorithms.parts.descent import DESCENTS, Descending, is_diverging
 from mlstudio.gui.explain.linear.contour_plot import ContourPlot
 from mlstudio.gui.explain.page import Context, Page
 from mlstudio.gui.plots.chart import Chart, Line
@@ -13,8 +13,8 @@ from mlstudio.gui.text import number_text, say, tr
 from mlstudio.gui.widgets import STRETCH, Chooser, button, column, label, row, styled
 from mlstudio.kernels.arrays import Matrix
 from mlstudio.models.base import Model
-from mlstudio.workflow.loss_landscape import Contours, Landscape
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.loss_landscape import Contours, Landscape
+from mlstudio.workflow.explain.subject import Subject
 
 
 @dataclass(frozen=True, eq=False)

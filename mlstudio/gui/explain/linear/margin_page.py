@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlstudio.algorithms.base import Estimator
-from mlstudio.algorithms.soft_margin import SoftMargin
+from mlstudio.algorithms.parts.soft_margin import SoftMargin
 from mlstudio.core.messages import Message, msg
 from mlstudio.gui.explain.figures import Figures, FigureTable
 from mlstudio.gui.explain.linear.readouts import Readouts
@@ -18,9 +18,9 @@ from mlstudio.gui.text import number_text, tr
 from mlstudio.gui.widgets import column, label
 from mlstudio.kernels.arrays import Longs
 from mlstudio.models.base import Model
-from mlstudio.workflow.colours import class_colour
-from mlstudio.workflow.margins import ON_THE_EDGE, Margin, margin_of
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.margins import ON_THE_EDGE, Margin, margin_of
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.picture.colours import class_colour
 
 _MOST_LISTED = 1000
 _RANGE = (-2.0, 4.0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlstudio.algorithms.base import Estimator
-from mlstudio.algorithms.soft_margin import SoftMargin
+from mlstudio.algorithms.parts.soft_margin import SoftMargin
 from mlstudio.core.messages import msg
 from mlstudio.core.steps import finish
 from mlstudio.data.dataset import Dataset
@@ -18,8 +18,13 @@ from mlstudio.gui.text import tr
 from mlstudio.gui.widgets import column, label, row
 from mlstudio.models.base import Model
 from mlstudio.models.fitted import FittedModel
-from mlstudio.workflow.margins import PENALTIES, margin_of, sample_for_penalties, with_penalty
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.margins import (
+    PENALTIES,
+    margin_of,
+    sample_for_penalties,
+    with_penalty,
+)
+from mlstudio.workflow.explain.subject import Subject
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,8 @@ from mlstudio.gui.widgets import ShortLabel, column, frame, label, row
 from mlstudio.kernels.arrays import Longs
 from mlstudio.models.base import Model
 from mlstudio.models.linear import LinearFunction
-from mlstudio.workflow.residuals import Scatter, residuals_of, scatter_of
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.residuals import Scatter, residuals_of, scatter_of
+from mlstudio.workflow.explain.subject import Subject
 
 
 @dataclass(frozen=True, eq=False)

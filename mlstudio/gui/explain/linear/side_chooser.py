@@ -6,7 +6,7 @@ from mlstudio.gui.explain.page import Context
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.widgets import Chooser
 from mlstudio.models.fitted import FittedModel
-from mlstudio.workflow.coefficients import sides_of
+from mlstudio.workflow.explain.coefficients import sides_of
 
 
 class SideChooser(Chooser):

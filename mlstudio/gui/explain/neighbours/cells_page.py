@@ -20,10 +20,10 @@ from mlstudio.gui.widgets import Chooser, column, label, row
 from mlstudio.kernels.arrays import Vector
 from mlstudio.models.base import Model
 from mlstudio.models.neighbours import Neighbours
-from mlstudio.workflow.ballot_report import neighbours_of
-from mlstudio.workflow.kd_plan import Box, Plan, Probe, plane_columns
-from mlstudio.workflow.subject import Subject
-from mlstudio.workflow.tree_report import figure_text
+from mlstudio.workflow.explain.ballot_report import neighbours_of
+from mlstudio.workflow.explain.kd_plan import Box, Plan, Probe, plane_columns
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.explain.tree_report import figure_text
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from mlstudio.gui.plots.axes import Plot
 from mlstudio.gui.plots.chart import SECOND_COLOUR
 from mlstudio.gui.text import tr
 from mlstudio.gui.theme import theme
-from mlstudio.workflow.kd_plan import Box, Plan, Probe
+from mlstudio.workflow.explain.kd_plan import Box, Plan, Probe
 
 _WIDTHS = (2.6, 2.0, 1.5, 1.2, 1.01)
 """Of the cuts, by depth."""

@@ -13,10 +13,10 @@ from mlstudio.gui.plots.chart import Chart, Line
 from mlstudio.gui.text import tr
 from mlstudio.models.base import Model
 from mlstudio.models.neighbours import Neighbours
-from mlstudio.workflow.ballot_report import neighbours_of
-from mlstudio.workflow.k_sweep import ErrorCurve, ErrorSweep
-from mlstudio.workflow.subject import Subject
-from mlstudio.workflow.tree_report import decimals_for
+from mlstudio.workflow.explain.ballot_report import neighbours_of
+from mlstudio.workflow.explain.k_sweep import ErrorCurve, ErrorSweep
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.explain.tree_report import decimals_for
 
 
 class ErrorPage(ChooseKPage[ErrorCurve]):

@@ -17,10 +17,10 @@ from mlstudio.gui.widgets import STRETCH, column, label, row
 from mlstudio.kernels.arrays import Vector
 from mlstudio.models.base import Model
 from mlstudio.models.neighbours import Neighbours
-from mlstudio.workflow.ballot_report import BallotReport, ballot_report, neighbours_of
-from mlstudio.workflow.colours import class_colour
-from mlstudio.workflow.subject import Subject
-from mlstudio.workflow.tree_report import decimals_for
+from mlstudio.workflow.explain.ballot_report import BallotReport, ballot_report, neighbours_of
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.explain.tree_report import decimals_for
+from mlstudio.workflow.picture.colours import class_colour
 
 _MOST_NEIGHBOURS = 200
 _MOST_FEATURES = 12

@@ -23,7 +23,7 @@ from mlstudio.gui.text import say, tooltip, tr
 from mlstudio.gui.theme import theme
 from mlstudio.gui.widgets import IconButton
 from mlstudio.kernels.arrays import Image
-from mlstudio.workflow.network_picture import NEGATIVE, POSITIVE, Layer, Name, Place
+from mlstudio.workflow.explain.network_picture import NEGATIVE, POSITIVE, Layer, Name, Place
 
 _HEAD, _FOOT = 42, 16
 _SMALLEST_PITCH, _LARGEST_PITCH = 22, 58

@@ -16,10 +16,17 @@ from mlstudio.gui.text import tooltip, tr
 from mlstudio.gui.widgets import STRETCH, IconButton, ShortLabel, button, column, frame, label, row
 from mlstudio.models.base import Model
 from mlstudio.models.fitted import FittedModel
-from mlstudio.workflow.network_picture import NEGATIVE, POSITIVE, Layer, NetworkPicture, Place, Unit
-from mlstudio.workflow.opening_plane import opening_choice
-from mlstudio.workflow.scene import Scene, Spotlight
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.network_picture import (
+    NEGATIVE,
+    POSITIVE,
+    Layer,
+    NetworkPicture,
+    Place,
+    Unit,
+)
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.picture.opening_plane import opening_choice
+from mlstudio.workflow.picture.scene import Scene, Spotlight
 
 _UNITS_OF_A_FIRST_LAYER = 4
 

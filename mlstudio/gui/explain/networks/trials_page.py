@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 
 from mlstudio.algorithms.base import Estimator
 from mlstudio.algorithms.mlp import MLP
-from mlstudio.algorithms.network_search import verdict
+from mlstudio.algorithms.parts.network_search import verdict
 from mlstudio.core.messages import msg
 from mlstudio.gui.explain.figures import Cell, Figures, FigureTable
 from mlstudio.gui.explain.page import Context, Page
@@ -17,7 +17,7 @@ from mlstudio.gui.text import tr
 from mlstudio.gui.theme import theme
 from mlstudio.gui.widgets import ShortLabel, button, column, label, row
 from mlstudio.models.base import Model
-from mlstudio.workflow.network_trials import (
+from mlstudio.workflow.explain.network_trials import (
     Comparison,
     Trial,
     best_of,
@@ -25,8 +25,8 @@ from mlstudio.workflow.network_trials import (
     with_annealing,
     with_restarts,
 )
-from mlstudio.workflow.scene import Spotlight
-from mlstudio.workflow.subject import Subject
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.picture.scene import Spotlight
 
 
 class TrialsPage(Page[tuple[Subject, Comparison]]):

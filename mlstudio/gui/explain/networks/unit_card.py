@@ -10,7 +10,7 @@ from mlstudio.gui.explain.networks.diagram import draw_map, name_text
 from mlstudio.gui.text import number_text, tooltip, tr
 from mlstudio.gui.theme import theme
 from mlstudio.gui.widgets import IconButton, ShortLabel, Slider, column, row
-from mlstudio.workflow.network_picture import Unit
+from mlstudio.workflow.explain.network_picture import Unit
 
 _STOPS = 100
 """Of the slider, on each side of zero. It reaches twice as far as the unit's largest weight."""

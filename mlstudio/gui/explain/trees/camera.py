@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, QRectF, QSize
 
-from mlstudio.workflow.tree_diagram import LARGEST_FIT, Diagram
+from mlstudio.workflow.explain.tree_diagram import LARGEST_FIT, Diagram
 
 MARGIN = 8
 DETAILED = 0.5

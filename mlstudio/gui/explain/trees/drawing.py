@@ -11,7 +11,7 @@ from mlstudio.gui.explain.trees.camera import DETAILED, Camera
 from mlstudio.gui.text import say
 from mlstudio.gui.theme import theme
 from mlstudio.kernels.arrays import Longs, Vector
-from mlstudio.workflow.tree_diagram import (
+from mlstudio.workflow.explain.tree_diagram import (
     FOOT,
     HEIGHT,
     PADDING,

@@ -11,9 +11,9 @@ from mlstudio.gui.widgets import column, label
 from mlstudio.models.base import Model
 from mlstudio.models.ensemble import Ensemble
 from mlstudio.models.tree import Tree
-from mlstudio.workflow.learners import has_trees
-from mlstudio.workflow.subject import Subject
-from mlstudio.workflow.tree_outline import ranked
+from mlstudio.workflow.explain.learners import has_trees
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.explain.tree_outline import ranked
 
 
 class ImportancesPage(Page[Figures]):

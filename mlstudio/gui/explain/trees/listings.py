@@ -1,7 +1,7 @@
 """The working's listings as tables of figures."""
 
 from mlstudio.gui.explain.figures import Figures
-from mlstudio.workflow.tree_report import Listing, decimals_for
+from mlstudio.workflow.explain.tree_report import Listing, decimals_for
 
 
 def figures_of(listing: Listing, decimals: int = 3, stretch: int = 0) -> Figures:

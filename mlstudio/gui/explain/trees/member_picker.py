@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 from mlstudio.gui.explain.page import Context
 from mlstudio.gui.text import tr
 from mlstudio.gui.widgets import IconButton, row
-from mlstudio.workflow.learners import Member, name_of
+from mlstudio.workflow.explain.learners import Member, name_of
+from mlstudio.workflow.explain.subject import Subject
 from mlstudio.workflow.run import Frame
-from mlstudio.workflow.subject import Subject
 
 
 class MemberChoice(QObject):

@@ -17,11 +17,11 @@ from mlstudio.gui.text import say, tooltip, tr
 from mlstudio.gui.widgets import ShortLabel, column, frame, label, row
 from mlstudio.models.base import Model
 from mlstudio.models.ensemble import Ensemble
-from mlstudio.workflow.learners import member_of
-from mlstudio.workflow.member_report import MemberReport, Roster, member_report, roster_of
-from mlstudio.workflow.scene import Spotlight
+from mlstudio.workflow.explain.learners import member_of
+from mlstudio.workflow.explain.member_report import MemberReport, Roster, member_report, roster_of
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.picture.scene import Spotlight
 from mlstudio.workflow.stage import Stage
-from mlstudio.workflow.subject import Subject
 
 
 @dataclass(frozen=True, eq=False)

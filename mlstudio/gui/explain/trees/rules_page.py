@@ -27,12 +27,12 @@ from mlstudio.gui.theme import theme
 from mlstudio.gui.widgets import ShortLabel, button, column, label, row, swatch
 from mlstudio.gui.worker import Worker
 from mlstudio.models.base import Model
-from mlstudio.workflow.learners import Member, has_trees, member_of, sheet_of
-from mlstudio.workflow.rule_book import Entry, Found, RuleBook
-from mlstudio.workflow.scene import Spotlight
-from mlstudio.workflow.subject import Subject
-from mlstudio.workflow.tree_report import node_spotlight
-from mlstudio.workflow.tree_wording import rows_text
+from mlstudio.workflow.explain.learners import Member, has_trees, member_of, sheet_of
+from mlstudio.workflow.explain.rule_book import Entry, Found, RuleBook
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.explain.tree_report import node_spotlight
+from mlstudio.workflow.explain.tree_wording import rows_text
+from mlstudio.workflow.picture.scene import Spotlight
 
 _Role = Qt.ItemDataRole
 _TOP = QModelIndex()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlstudio.algorithms.base import Estimator
-from mlstudio.algorithms.tree_base import TreeLearner
+from mlstudio.algorithms.parts.tree_base import TreeLearner
 from mlstudio.gui.explain.figures import Figures, FigureTable
 from mlstudio.gui.explain.page import Context, Page
 from mlstudio.gui.plots.chart import SECOND_COLOUR, Chart, Line
@@ -15,10 +15,10 @@ from mlstudio.gui.widgets import button, column, label, row
 from mlstudio.models.base import Model
 from mlstudio.models.fitted import FittedModel
 from mlstudio.models.tree import Tree
-from mlstudio.workflow.scene import Spotlight
-from mlstudio.workflow.subject import Subject
-from mlstudio.workflow.tree_report import decimals_for
-from mlstudio.workflow.tree_sizes import ErrorBySize, Size, error_by_size
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.explain.tree_report import decimals_for
+from mlstudio.workflow.explain.tree_sizes import ErrorBySize, Size, error_by_size
+from mlstudio.workflow.picture.scene import Spotlight
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,13 +20,13 @@ from mlstudio.gui.text import say, tooltip, tr
 from mlstudio.gui.widgets import IconButton, ShortLabel, column, label, row
 from mlstudio.gui.worker import Worker
 from mlstudio.models.base import Model
-from mlstudio.workflow.learners import has_trees
-from mlstudio.workflow.scene import Spotlight
-from mlstudio.workflow.subject import Subject
-from mlstudio.workflow.tree_diagram import Folding
-from mlstudio.workflow.tree_inspection import Inspector, Showing, TreeShown
-from mlstudio.workflow.tree_report import Report, conditions_text
-from mlstudio.workflow.tree_sheet import Way
+from mlstudio.workflow.explain.learners import has_trees
+from mlstudio.workflow.explain.subject import Subject
+from mlstudio.workflow.explain.tree_diagram import Folding
+from mlstudio.workflow.explain.tree_inspection import Inspector, Showing, TreeShown
+from mlstudio.workflow.explain.tree_report import Report, conditions_text
+from mlstudio.workflow.explain.tree_sheet import Way
+from mlstudio.workflow.picture.scene import Spotlight
 
 
 class TreePage(Page[TreeShown]):

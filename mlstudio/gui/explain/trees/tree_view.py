@@ -21,9 +21,16 @@ from mlstudio.gui.explain.trees.camera import DETAILED, Camera, fitted, fitting_
 from mlstudio.gui.explain.trees.drawing import Drawing, Emphasis, Pose
 from mlstudio.gui.text import say, tooltip, tr
 from mlstudio.gui.theme import theme
-from mlstudio.workflow.tree_diagram import FOOT, HEIGHT, PITCH, READABLE, SMALLEST_WHOLE, Diagram
-from mlstudio.workflow.tree_report import conditions_text, counts_text
-from mlstudio.workflow.tree_sheet import Way
+from mlstudio.workflow.explain.tree_diagram import (
+    FOOT,
+    HEIGHT,
+    PITCH,
+    READABLE,
+    SMALLEST_WHOLE,
+    Diagram,
+)
+from mlstudio.workflow.explain.tree_report import conditions_text, counts_text
+from mlstudio.workflow.explain.tree_sheet import Way
 
 _Key = Qt.Key
 _ARROWS = {

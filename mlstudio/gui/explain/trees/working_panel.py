@@ -7,7 +7,7 @@ from mlstudio.gui.explain.figures import FigureTable
 from mlstudio.gui.explain.trees.listings import figures_of
 from mlstudio.gui.text import say, tr
 from mlstudio.gui.widgets import STRETCH, Chooser, ShortLabel, column, label, row, scrolling
-from mlstudio.workflow.tree_report import Report
+from mlstudio.workflow.explain.tree_report import Report
 
 _MOST_LINES_UNSCROLLED = 70
 

@@ -1,0 +1,1 @@
+"""The solvers and base classes that the algorithms are built from."""

@@ -1,0 +1,1 @@
+"""The working of models: what the Explain pages show."""
