@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from mlstudio.data.options import SUFFIXES
+from mlstudio.gui.preferences import recall, remember
 from mlstudio.gui.text import tr
 
 _MOST_RECENT = 8
@@ -15,12 +16,12 @@ _MOST_RECENT = 8
 def _dialog(
     parent: QWidget, title: str, filters: str, chosen: Callable[[Path], None]
 ) -> QFileDialog:
-    dialog = QFileDialog(parent, title, str(QSettings().value("folder", "")), filters)
+    dialog = QFileDialog(parent, title, recall("folder", ""), filters)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
     def accepted() -> None:
         path = Path(dialog.selectedFiles()[0])
-        QSettings().setValue("folder", str(path.parent))
+        remember("folder", str(path.parent))
         chosen(path)
 
     dialog.accepted.connect(accepted)
@@ -57,10 +58,9 @@ def ask_where_to_save(
 
 
 def recent_files() -> list[Path]:
-    stored = QSettings().value("recent", [], list)
-    return [Path(name) for name in stored] if isinstance(stored, list) else []
+    return [Path(name) for name in recall("recent", [])]
 
 
 def remember_file(path: Path) -> None:
     paths = dict.fromkeys([path.absolute(), *recent_files()])
-    QSettings().setValue("recent", [str(entry) for entry in paths][:_MOST_RECENT])
+    remember("recent", [str(entry) for entry in paths][:_MOST_RECENT])

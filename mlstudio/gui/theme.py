@@ -5,9 +5,11 @@ from functools import cache
 from importlib import resources
 from string import Template
 
-from PySide6.QtCore import QObject, QSettings, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
+
+from mlstudio.gui.preferences import recall, remember
 
 RESOURCES = resources.files("mlstudio.resources")
 MODES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
@@ -78,7 +80,7 @@ class Theme(QObject):
     def __init__(self, application: QApplication) -> None:
         super().__init__(application)
         self._application = application
-        self.mode = str(QSettings().value("theme", "system"))
+        self.mode = recall("theme", "system")
         self.colours = LIGHT
         application.setStyle("Fusion")
         application.styleHints().colorSchemeChanged.connect(self._apply)
@@ -86,7 +88,7 @@ class Theme(QObject):
 
     def set_mode(self, mode: str) -> None:
         self.mode = mode
-        QSettings().setValue("theme", mode)
+        remember("theme", mode)
         self._apply()
 
     def _apply(self) -> None:

@@ -10,10 +10,10 @@ from mlstudio.workflow.run import Frame, Run
 from mlstudio.workflow.stage import Stage, Staging, prepare
 
 _SLOW_TO_START = 20_000
+CORES_ARE_SCARCE = (os.cpu_count() or 1) < 4
+"""Then each frame that is drawn is time taken from training."""
 _FRAME_SECONDS = 0.03
-_LONG_RUN_SECONDS = 0.3
-_LONG_RUN_FRAME_SECONDS = 0.03 if (os.cpu_count() or 1) > 3 else 0.12
-"""With few cores, each frame that is drawn is time taken from training."""
+_LONGEST_FRAME_SECONDS = 0.25 if CORES_ARE_SCARCE else _FRAME_SECONDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +47,8 @@ class Take:
                 yield Update(self)
         self._run = self._run or Run(self.estimator, self.stage.training)
         while (one_step or self.flowing.is_set()) and not (self._frame and self._frame.finished):
-            long = self._frame is not None and self._frame.seconds > _LONG_RUN_SECONDS
-            seconds = _LONG_RUN_FRAME_SECONDS if long else _FRAME_SECONDS
+            so_far = self._frame.seconds if self._frame else 0
+            seconds = min(_FRAME_SECONDS + so_far, _LONGEST_FRAME_SECONDS)
             try:
                 self._frame = self._run.advance(seconds, one_step=one_step)
             except Exception as error:

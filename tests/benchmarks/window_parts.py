@@ -107,10 +107,14 @@ def million():
             yield "New pictures of 1M points while zooming", zoom, "30"
             app.studio.setup.choose("kmeans")
             app.settle()
-            steps = iter(range(10**9))
-            film = frames_a_second(
-                app, lambda: trainer.seek(next(steps) % len(trainer.frame.moments))
-            )
+
+            def next_step(trainer=trainer):
+                """Forty steps a second, which is more than the film ever asks for."""
+                step = int(40 * time.perf_counter()) % len(trainer.frame.moments)
+                if step != trainer.position:
+                    trainer.seek(step)
+
+            film = frames_a_second(app, next_step)
             yield "New pictures of 1M points while the model changes", film, "30"
 
             for key in ("kmeans", "linear-svm", "cart"):
@@ -129,7 +133,7 @@ def watching():
     from mlstudio.core.steps import finish
 
     cases = [
-        ("kmeans", 1_000_000, {"n_clusters": 12, "tol": 0}),
+        ("kmeans", 1_000_000, {"n_clusters": 24, "tol": 0}),
         ("cart", 1_000_000, {}),
         ("svm", 50_000, {}),
     ]

@@ -1,8 +1,9 @@
 """Where searches run. The address is a setting of the user's, and never comes from a file."""
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QWidget
 
+from mlstudio.gui.preferences import recall, remember
 from mlstudio.gui.text import tr
 
 _KEY = "scheduler"
@@ -10,7 +11,7 @@ _KEY = "scheduler"
 
 def scheduler_address() -> str:
     """Empty for this computer."""
-    return str(QSettings().value(_KEY, ""))
+    return recall(_KEY, "")
 
 
 def ask_for_scheduler(parent: QWidget) -> QInputDialog:
@@ -25,6 +26,6 @@ def ask_for_scheduler(parent: QWidget) -> QInputDialog:
         )
     )
     dialog.setTextValue(scheduler_address())
-    dialog.textValueSelected.connect(lambda text: QSettings().setValue(_KEY, text.strip()))
+    dialog.textValueSelected.connect(lambda text: remember(_KEY, text.strip()))
     dialog.open()
     return dialog

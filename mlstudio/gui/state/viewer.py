@@ -1,5 +1,6 @@
 """The plane on screen and the newest picture of it."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -22,8 +23,11 @@ from mlstudio.workflow.picture.scene import Scene, Spotlight
 from mlstudio.workflow.picture.viewport import Viewport
 from mlstudio.workflow.run import Frame
 from mlstudio.workflow.stage import Stage
+from mlstudio.workflow.take import CORES_ARE_SCARCE
 
 _LONGEST_TRAIL = 60
+_REST = 4 if CORES_ARE_SCARCE else 0
+"""During training, the pause after a picture as a multiple of the time that it took."""
 
 
 class Viewer(QObject):
@@ -48,6 +52,7 @@ class Viewer(QObject):
         self._spotlight: tuple[Stage | None, Spotlight] | None = None
         self._view: Viewport | None = None
         self._asked: tuple[object, ...] = ()
+        self._asked_at = self._rest_until = 0.0
         document.opened.connect(self._clear)
         for signal in (trainer.changed, document.selection_changed, theme().changed):
             signal.connect(self._draw)
@@ -109,10 +114,13 @@ class Viewer(QObject):
         model, hurried = trainer.model, trainer.is_hurrying and trainer.is_current
         light = self._spotlight[1] if self._spotlight and self._spotlight[0] is stage else None
         model = (light and light.model) or model
-        asked = self._wish, stage, view, model, id(selection), light, colours, hurried
+        asked = self._wish, stage, view, id(selection), light, colours, hurried, model
         if view is None or asked == self._asked:
             return
-        self._asked = asked
+        resting = self.worker.busy or time.perf_counter() < self._rest_until
+        if hurried and resting and asked[:-1] == self._asked[:-1]:
+            return  # Another frame of training will ask again.
+        self._asked, self._asked_at = asked, time.perf_counter()
         before, wish, earlier = (
             self.scene,
             self._wish,
@@ -150,6 +158,8 @@ class Viewer(QObject):
             self._draw()
         else:
             self.picture = result
+            now = time.perf_counter()
+            self._rest_until = now + _REST * (now - self._asked_at)
         self.changed.emit()
 
     def _fail(self, message: Message) -> None:

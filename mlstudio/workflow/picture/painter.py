@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mlstudio.core.tasks import checkpoint
 from mlstudio.kernels import raster
 from mlstudio.kernels.arrays import Bools, Bytes, Cube, Image, IntMatrix, Matrix, Vector
 from mlstudio.models.fitted import FittedModel
@@ -20,6 +21,8 @@ _ROWS_JUDGED_AT_ONCE = 5000
 _SECONDS_TO_FIRST_PICTURE = 0.016
 _SECONDS_BETWEEN_PICTURES = 0.05
 _MOST_ROWS_LINKED = 1000
+_MANY_ROWS = 100_000
+_GIVE_WAY_MS = 30
 _REACH = 7
 """How many pixels from a point the pointer may be."""
 
@@ -106,10 +109,12 @@ class Painter:
                     yield _painted(sketch, field, crowd)
                     if request.hurried:
                         return
+                    _give_way(scene)
                     due = time.perf_counter() + _SECONDS_BETWEEN_PICTURES
                 last = time.perf_counter()
         yield _painted(sketch, field, crowd)
         if not verdict.complete and not request.hurried:
+            _give_way(scene)
             yield _painted(replace(sketch, verdict=self._verdict(request)), field, crowd)
 
     def _verdict(self, request: Request, most: int | None = None) -> Verdict:
@@ -117,6 +122,13 @@ class Painter:
         if not (most and self._judged and self._judged[0] == case):
             self._judged = case, judge(request.scene, request.model, most, request.spotlight)
         return self._judged[1]
+
+
+def _give_way(scene: Scene) -> None:
+    """A better picture of many rows is costly, so first see whether another one is wanted."""
+    for _ in range(_GIVE_WAY_MS if len(scene.data) > _MANY_ROWS else 0):
+        checkpoint()
+        time.sleep(0.001)
 
 
 def _count_groups(request: Request) -> int:
