@@ -3,7 +3,7 @@
 import io
 import math
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
@@ -98,11 +98,22 @@ def series_of(table: Table) -> dict[str, pl.Series]:
     return series
 
 
+class _Pieces(io.RawIOBase):
+    """A growing ``BytesIO`` copies all that it holds under the GIL, which pauses the window."""
+
+    def __init__(self) -> None:
+        self.pieces: list[bytes] = []
+
+    def write(self, piece: Any) -> int:
+        self.pieces.append(bytes(piece))
+        return len(piece)
+
+
 def cells_of(table: Table) -> bytes:
-    stream = io.BytesIO()
+    stream: Any = _Pieces()
     frame = pl.DataFrame([values.alias(name) for name, values in series_of(table).items()])
     frame.write_parquet(stream, compression="zstd", compression_level=1, statistics=False)
-    return stream.getvalue()
+    return b"".join(stream.pieces)
 
 
 def rebuild(stored: StoredTable, cells: bytes) -> Table:

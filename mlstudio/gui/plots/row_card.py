@@ -42,7 +42,7 @@ def row_card(picture: Picture, row: int) -> str:
     lines = []
     if data.problem != "clustering":
         lines.append((data.target.name, answer_text(data.target, data.y[row])))
-    if predicted is not None and not math.isnan(predicted[row]):
+    if predicted is not None:
         name = tr("cluster") if data.problem == "clustering" else tr("predicted")
         lines.append((name, _prediction_text(picture, row, predicted[row])))
     columns = [j for j in dict.fromkeys([choice.x, choice.y, *range(len(data.features))]) if j >= 0]

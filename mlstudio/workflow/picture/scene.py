@@ -61,7 +61,7 @@ class Verdict:
     """A model's judgement of the rows, each from its true values and not its place in the plot."""
 
     predicted: Vector | None
-    """NaN for a row that was not judged."""
+    """None unless every row was judged."""
     colours: Ints
     marks: Bytes
     sizes: Bytes
@@ -105,7 +105,9 @@ def judge(
     elif model is not None:
         complete = most is None or len(data) <= most
         colours = scene.colours.copy() if data.problem == "clustering" else scene.colours
-        verdict = Verdict(np.full(len(data), np.nan), colours, found, sizes, complete)
+        verdict = Verdict(
+            np.empty(len(data)) if complete else None, colours, found, sizes, complete
+        )
         for rows in (
             pieces(len(data), len(data.features), 2**18) if complete else [scene.sample(most)]
         ):
@@ -117,9 +119,10 @@ def judge(
 
 
 def _judge_rows(scene: Scene, model: FittedModel, rows: slice | Longs, verdict: Verdict) -> Verdict:
-    assert verdict.predicted is not None
     X, problem = scene.data.X[rows], scene.data.problem
-    verdict.predicted[rows] = answers = model.predict(X)
+    answers = model.predict(X)
+    if verdict.predicted is not None:
+        verdict.predicted[rows] = answers
     if problem == "clustering":
         verdict.colours[rows] = cluster_colours(answers)
     if problem != "classification":
