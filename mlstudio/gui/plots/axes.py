@@ -102,6 +102,8 @@ class Plot(pg.PlotWidget):
         self.x_axis, self.y_axis = x_axis, y_axis
         self.view = self.getPlotItem().getViewBox()
         self.setAccessibleName(name)
+        # With partial updates, an axis that changes its size leaves its old corner behind.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.getPlotItem().hideButtons()
         self.view.disableAutoRange()
         theme().changed.connect(self.recolour)
