@@ -102,12 +102,15 @@ class Plot(pg.PlotWidget):
         self.x_axis, self.y_axis = x_axis, y_axis
         self.view = self.getPlotItem().getViewBox()
         self.setAccessibleName(name)
-        # With partial updates, an axis that changes its size leaves its old corner behind.
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.view.sigResized.connect(self._repaint_whole)
         self.getPlotItem().hideButtons()
         self.view.disableAutoRange()
         theme().changed.connect(self.recolour)
         Plot.recolour(self)
+
+    def _repaint_whole(self) -> None:
+        """An axis that changes its size would leave its old corner behind."""
+        self.viewport().update()
 
     def recolour(self) -> None:
         colours = theme().colours
