@@ -15,6 +15,7 @@ from mlstudio.gui.state import viewer
 from mlstudio.models.prototypes import Prototypes
 from mlstudio.workflow import headline
 from mlstudio.workflow.picture.planes import PlaneChoice
+from mlstudio.workflow.picture.scene import Spotlight
 
 
 @pytest.fixture
@@ -161,6 +162,17 @@ def test_without_automatic_retraining_nothing_happens_until_train(user):
     user.settle()
     assert studio.trainer.model.finished
     assert len(studio.trainer.model.learned.centres) == 6
+
+
+def test_a_model_in_the_spotlight_gets_no_trail_from_the_run_on_screen(user):
+    user.open_tile("Shoppers")
+    viewer = user.studio.viewer
+    assert viewer.picture.trails.shape[1] > 1
+    other = mlstudio.KMeans(random_state=5).fit(user.window.document.table).model_
+    viewer.set_spotlight(Spotlight(model=other))
+    user.settle()
+    assert viewer.picture.request.model is other
+    assert viewer.picture.trails.shape[1] == 1
 
 
 def test_this_pyside_keeps_its_references(qapp):

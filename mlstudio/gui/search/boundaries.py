@@ -58,9 +58,6 @@ class _RunViewer(Viewer):
     def select(self, rows: Longs) -> None:
         Viewer.select(self.leader or self, rows)
 
-    def _earlier_models(self) -> tuple[FittedModel, ...]:
-        return ()
-
 
 class Pane(QWidget):
     def __init__(self, name: str, document: Document, trainer: Trainer) -> None:

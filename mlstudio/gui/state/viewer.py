@@ -121,11 +121,9 @@ class Viewer(QObject):
         if hurried and resting and asked[:-1] == self._asked[:-1]:
             return  # Another frame of training will ask again.
         self._asked, self._asked_at = asked, time.perf_counter()
-        before, wish, earlier = (
-            self.scene,
-            self._wish,
-            earlier_models(trainer.frame, trainer.position),
-        )
+        before, wish = self.scene, self._wish
+        # A model in the spotlight has no part in this run's film, and so no trail.
+        earlier = () if light and light.model else earlier_models(trainer.frame, trainer.position)
         if before is None and self._opening and self._opening[0] is stage:
             wish = self._opening[1]
         paints, painter = theme_paints(), self._painter
